@@ -111,6 +111,9 @@ void check_cudnn(const Arguments& library) {
     notes.detail = "cuDNN " + std::to_string(version / major_unit) + "." +
                    std::to_string(version % major_unit / 100) + "." +
                    std::to_string(version % 100) + ", " + cudnn->path();
+    // From 8.6, this part looks for an optional libnvrtc.so as it loads. From glibc 2.34 that
+    // leaves an error behind, on which cuDNN 8 aborts if it did the loading itself.
+    if (version / major_unit == 8) preload(folder_of(cudnn->path()) + "/libcudnn_cnn_infer.so.8");
     use_gpu();
     convolution.emplace(*cudnn).run(api::cudnn_implicit_gemm);
   });

@@ -15,7 +15,7 @@ bool is_driver_version(const std::string& word) {
 // The kernel driver's. libcuda's own name may be that of a newer compat library.
 std::string driver_version() {
   const std::string path = driver().path();
-  for (const std::string& folder : {std::string(), path.substr(0, path.rfind('/') + 1)}) {
+  for (const std::string& folder : {std::string(), folder_of(path) + "/"}) {
     try {
       const Library nvml(folder + "libnvidia-ml.so.1");
       std::array<char, 80> version = {};
@@ -73,6 +73,7 @@ void list_devices(const Arguments& /*none*/) {
   int count = 0;
   step("driver", [&](Notes& notes) {
     notes.facts["library"] = driver().path();
+    notes.facts["unlisted-folder"] = unlisted_driver_folder();
     int cuda = 0;
     driver().check(api::cuDriverGetVersion, &cuda);
     notes.facts["cuda"] = std::to_string(cuda / 1000) + "." + std::to_string(cuda % 1000 / 10);

@@ -57,6 +57,9 @@ void check_nvrtc(const Arguments& arguments) {
     nvrtc.check(api::nvrtcVersion, &major, &minor);
     notes.facts = {{"library", nvrtc.path()},
                    {"version", std::to_string(major) + "." + std::to_string(minor)}};
+    // NVRTC 13.0's wheel has no RUNPATH, so frameworks load its builtins for it.
+    if (arguments.size() > 3 && arguments[3] == "preload")
+      preload(folder_of(nvrtc.path()) + "/libnvrtc-builtins.so." + notes.facts["version"]);
     compiled = compile(nvrtc, target, nvrtc.find(api::nvrtcGetCUBIN) != nullptr);
     // As frameworks do, fall back to PTX for the newest architecture that it knows.
     int arch = target;

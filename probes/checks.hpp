@@ -21,7 +21,8 @@ void check_cublas(const Arguments& library);
 void check_cudnn(const Arguments& library);
 void check_cufft(const Arguments& library);
 
-// The compiler, the architecture as 86, and "launch" or "compile".
+// The compiler, the architecture as 86, and "launch" or "compile". With "preload" after them,
+// NVRTC is given the builtins that lie beside it.
 void check_nvrtc(const Arguments& arguments);
 void check_nvcc(const Arguments& arguments);
 

@@ -1,7 +1,11 @@
 #include "gpu.hpp"
 
+#include <glob.h>
+
 namespace probe {
 namespace {
+
+constexpr const char* driver_soname = "libcuda.so.1";
 
 std::string driver_error(const Library& library, int status) {
   const char* name = nullptr;
@@ -11,29 +15,52 @@ std::string driver_error(const Library& library, int status) {
   return text_or_empty(name) + (text != nullptr ? std::string(": ") + text : "");
 }
 
-Library open_driver() {
-  // The NVIDIA toolkit mounts it into one of these, and an image with no ldconfig never learns so.
-  std::string first_complaint;
+// Where toolkits and device plug-ins mount the driver. An image's loader may not look there.
+std::vector<std::string> driver_files() {
+  std::vector<std::string> files;
   for (const std::string folder :
-       {"", "/usr/lib/x86_64-linux-gnu/", "/usr/lib/aarch64-linux-gnu/", "/usr/lib64/",
-        "/usr/lib/wsl/lib/", "/usr/local/nvidia/lib64/"}) {
+       {"/usr/lib/*-linux-gnu", "/usr/lib64", "/usr/lib/*-linux-gnu/nvidia/current",
+        "/usr/lib/*-linux-gnu/nvidia", "/usr/lib/*-linux-gnu/tegra", "/usr/lib/wsl/lib",
+        "/usr/lib/wsl/drivers/*", "/usr/local/nvidia/lib64", "/usr/local/nvidia/lib"}) {
+    glob_t found = {};
+    if (glob((folder + "/" + driver_soname).c_str(), 0, nullptr, &found) == 0)
+      files.insert(files.end(), found.gl_pathv, found.gl_pathv + found.gl_pathc);
+    globfree(&found);
+  }
+  return files;
+}
+
+struct Driver {
+  Library library;
+  std::string unlisted_folder;
+};
+
+Driver open_driver() {
+  std::vector<std::string> names = driver_files();
+  names.insert(names.begin(), driver_soname);
+  std::string first_error;
+  for (const std::string& name : names) {
     try {
-      Library library(folder + "libcuda.so.1");
+      Library library(name);
       library.name_error = driver_error;
-      return library;
+      return {library, folder_of(name)};
     } catch (const Failure& failure) {
-      if (first_complaint.empty()) first_complaint = failure.what();
+      if (first_error.empty()) first_error = failure.what();
     }
   }
-  throw Failure("there is no NVIDIA driver: " + first_complaint, "no-driver");
+  throw Failure("there is no NVIDIA driver: " + first_error, "no-driver");
+}
+
+const Driver& opened_driver() {
+  static const Driver opened = open_driver();
+  return opened;
 }
 
 }  // namespace
 
-const Library& driver() {
-  static const Library library = open_driver();
-  return library;
-}
+const Library& driver() { return opened_driver().library; }
+
+const std::string& unlisted_driver_folder() { return opened_driver().unlisted_folder; }
 
 void use_gpu() {
   int device = 0;

@@ -9,6 +9,9 @@ namespace probe {
 // libcuda.so.1, not yet initialised. Throws a "no-driver" Failure.
 const Library& driver();
 
+// Its folder, if the loader does not find it there by name; otherwise empty.
+const std::string& unlisted_driver_folder();
+
 // Makes the first GPU's primary context current: the one that cudart and the libraries use too.
 void use_gpu();
 

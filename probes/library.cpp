@@ -30,6 +30,16 @@ std::string Library::path() const {
   return realpath(map->l_name, real.data()) != nullptr ? real.data() : map->l_name;
 }
 
+void preload(const std::string& path) {
+  dlopen(path.c_str(), RTLD_LAZY);
+  dlerror();  // also after a success: its initialisers may have left an error of their own
+}
+
+std::string folder_of(const std::string& path) {
+  const size_t slash = path.rfind('/');
+  return slash == std::string::npos ? "" : path.substr(0, slash);
+}
+
 std::string read_file(const std::string& path, size_t offset, size_t size) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
   if (!file || (offset > 0 && fseeko(file.get(), static_cast<off_t>(offset), SEEK_SET) != 0)) {

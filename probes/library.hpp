@@ -45,6 +45,13 @@ class Library {
   void* handle_;
 };
 
+// Loads a library ahead of the one that will open it by name, as frameworks do. One that is absent
+// is no error here: whatever needs it will say so.
+void preload(const std::string& path);
+
+// Empty for a bare name.
+std::string folder_of(const std::string& path);
+
 inline std::string text_or_empty(const char* text) { return text != nullptr ? text : ""; }
 
 // Up to `size` bytes of the file from `offset`. Throws Failure if it cannot be opened.

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "steps.hpp"
+#include "util/blank_lines.hpp"
 
 namespace probe {
 namespace {
@@ -60,6 +61,7 @@ void OutputDigest::search(std::string_view text) {
   const std::string window = overlap_.append(text);
   std::string lowered = window;
   for (char& c : lowered) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c + ('a' - 'A')) : c;
+  for (const std::string& marker : harmless_) envmatrix::blank_lines_with(marker, lowered);
   std::erase_if(needles_, [&](const std::string& needle) {
     const void* found = memmem(lowered.data(), lowered.size(), needle.data(), needle.size());
     if (found == nullptr) return false;
@@ -69,7 +71,9 @@ void OutputDigest::search(std::string_view text) {
     matches_.push_back(window.substr(start, end - start));
     return true;
   });
-  overlap_ = window.substr(window.size() - std::min(window.size(), context));
+  // Only of an unfinished line, or the end of a harmless one would be searched by itself.
+  overlap_ = window.substr(
+      std::max(window.rfind('\n') + 1, window.size() - std::min(window.size(), context)));
 }
 
 std::string OutputDigest::text() const {

@@ -10,8 +10,9 @@ namespace probe {
 // the first line that holds each needle, and its protocol records.
 class OutputDigest {
  public:
-  // Needles are in lower case, and match in any.
-  explicit OutputDigest(std::vector<std::string> needles) : needles_(std::move(needles)) {}
+  // Both are in lower case, and match in any. A line with a harmless text is not searched.
+  explicit OutputDigest(std::vector<std::string> needles, std::vector<std::string> harmless = {})
+      : needles_(std::move(needles)), harmless_(std::move(harmless)) {}
 
   void add(std::string_view piece);
   void finish();
@@ -26,6 +27,7 @@ class OutputDigest {
   void search(std::string_view text);
 
   std::vector<std::string> needles_;
+  std::vector<std::string> harmless_;
   std::string pending_;  // an unfinished line
   std::string overlap_;  // the end of what was searched, for a needle that spans a cut
   std::string head_;

@@ -55,13 +55,28 @@ off_t jit_cache_size() {
   return total;
 }
 
-json run_check(const json& check, const json& needles, const std::string& home) {
+// The folder in which a `device` check found a driver that the loader does not.
+std::string unlisted_driver_folder(const json& record) {
+  for (const json& step : record.at("steps")) {
+    const json folder = step.value("facts", json::object()).value("unlisted-folder", json());
+    if (folder.is_string()) return folder;
+  }
+  return "";
+}
+
+void append_library_folder(const std::string& folder, json& env) {
+  const char* const name = "LD_LIBRARY_PATH";
+  const std::string before = env.value(name, text_or_empty(std::getenv(name)));
+  env[name] = before.empty() ? folder : before + ":" + folder;
+}
+
+json run_check(const json& check, const json& plan, const std::string& home) {
   ChildSpec spec = {{},
                     check.at("env"),
                     placed(check.at("folder"), home),
                     std::chrono::milliseconds(check.at("milliseconds").get<int64_t>())};
   for (const json& word : check.at("argv")) spec.argv.push_back(placed(word, home));
-  OutputDigest output(needles);
+  OutputDigest output(plan.at("needles"), plan.value("harmless", std::vector<std::string>()));
   const off_t cached = jit_cache_size();
   const auto started = std::chrono::steady_clock::now();
   const ChildEnd end = run_child(spec, output);
@@ -89,8 +104,11 @@ void run_plan(const std::string& path) {
       path.find('/') == std::string::npos ? "." : path.substr(0, path.rfind('/'));
   provide_folders(home);
   size_t index = 0;
-  for (const json& check : plan.at("checks")) {
-    json record = run_check(check, plan.at("needles"), home);
+  std::string driver_folder;
+  for (json check : plan.at("checks")) {
+    if (!driver_folder.empty()) append_library_folder(driver_folder, check.at("env"));
+    json record = run_check(check, plan, home);
+    if (check.at("vital") == true) driver_folder = unlisted_driver_folder(record);
     record["check"] = index++;
     print_record(record);
     const bool failed = record["exit"] != 0 || record["signal"] != 0 || record["timed_out"] == true;

@@ -117,12 +117,7 @@ std::string nominal_file(const Build& build) {
 
 FileTree declared_files(const Build& build) {
   const Toolkit* toolkit = build.cuda ? toolkit_of(*build.cuda) : nullptr;
-  FatbinGroup group = {.images = build.code, .count = 1, .bytes = 1, .leads = true};
-  if (group.images.empty()) {
-    const bool exact = toolkit != nullptr && build.cuda->size() > 1;
-    group.images = architectures_between(toolkit != nullptr ? toolkit->oldest : ComputeCapability(),
-                                         (exact ? *toolkit : toolkits().back()).newest);
-  }
+  FatbinGroup group = unread_code(build.code, build.cuda);
   for (GpuImage& image : group.images) {
     if (image.kind == CodeKind::ptx && toolkit != nullptr) image.ptx_version = toolkit->ptx_version;
   }

@@ -37,4 +37,28 @@ std::vector<GpuImage> architectures_between(ComputeCapability oldest, ComputeCap
   return code;
 }
 
+FatbinGroup unread_code(std::vector<GpuImage> listed, const std::optional<Version>& cuda) {
+  FatbinGroup group = {.images = std::move(listed), .count = 1, .bytes = 1, .leads = true};
+  if (!group.images.empty()) return group;
+  group.assumed = true;
+  const Toolkit* toolkit = cuda ? toolkit_of(*cuda) : nullptr;
+  // No toolkit has taken back an architecture that an earlier one dropped.
+  const bool beyond_tables = cuda && cuda->major_minor() > toolkits().back().cuda;
+  const ComputeCapability oldest = toolkit != nullptr ? toolkit->oldest
+                                   : beyond_tables    ? toolkits().back().oldest
+                                                      : ComputeCapability();
+  const bool exact = toolkit != nullptr && cuda->size() > 1;
+  for (const Generation& generation : generations()) {
+    const ComputeCapability arch = generation.capability;
+    const bool known =
+        !exact || (arch <= toolkit->newest && generation.first_cuda <= toolkit->cuda);
+    if (!generation.tegra && arch >= oldest && known) group.images.push_back({.arch = arch});
+  }
+  constexpr int last_future_major = 19;
+  for (int major = generations().back().capability.major() + 1;
+       toolkit == nullptr && major <= last_future_major; ++major)
+    group.images.push_back({.arch = {major * 10}});
+  return group;
+}
+
 }  // namespace envmatrix

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -13,5 +14,9 @@ std::vector<GpuImage> parse_architectures(std::string_view list);
 
 // Machine code for each desktop generation from `oldest` to `newest`.
 std::vector<GpuImage> architectures_between(ComputeCapability oldest, ComputeCapability newest);
+
+// The fatbins of a build whose files were not read. If nothing lists its code, it gets the benefit
+// of the doubt: it is assumed to have all that its toolkit could compile.
+FatbinGroup unread_code(std::vector<GpuImage> listed, const std::optional<Version>& cuda);
 
 }  // namespace envmatrix

@@ -28,6 +28,7 @@ struct ReducedName {
 struct Model {
   ReducedName name;
   ComputeCapability capability;
+  std::string reported_as = {};  // by the driver, if that is another name
 };
 
 bool take(std::string& text, const RE2& pattern, std::string* value = nullptr) {
@@ -44,8 +45,8 @@ GpuVariant take_variant(std::string& text) {
   static const RE2 pcie(R"((?i)PCI-?E\b)");
   static const RE2 no_matter(
       R"((?i)\b(NVIDIA|Corporation|GPU|vGPU|nvgpu|Generation|Embedded|OEM|Lite Hash Rate|LHR|Rev\. ?\w|Refresh|)"
-      R"((Mac|Server|Workstation|Founders) Edition|HBM\de?|GDDR\dX?|NVL\d*|DGXS|FHHL|CNX|HGX|AC|LS|Developer Kit)\b|)"
-      R"(-PG\d+-\d+|-\d\d?[QCAB]$|[()\[\]])");
+      R"((Mac|Server|Workstation|Founders) Edition|HBM\de?|GDDR\dX?|NVL\d*|DGXS|FHHL|CNX|HGX|AC|LS|Dev(eloper)? ?Kit)\b|)"
+      R"(-PG\d+-\d+|[()\[\]])");
   GpuVariant variant;
   if (std::string profile; take(text, mig, &profile)) variant.mig = lower(profile);
   variant.laptop = take(text, laptop);
@@ -57,6 +58,23 @@ GpuVariant take_variant(std::string& text) {
   return variant;
 }
 
+// "8xH100", "H100 x 8" and Slurm's "h100:8".
+void drop_count(std::string& text) {
+  static const RE2 before(R"((?i)^\d{1,2} ?[x×*] ?(\w))");
+  static const RE2 after(R"((?i)(\d\w*?(?: \w+)*?) ?[x×*:] ?\d{1,2}$)");
+  RE2::Replace(&text, before, "\\1");
+  RE2::Replace(&text, after, "\\1");
+}
+
+// A vGPU is named for its board and profile: "GRID A100D-2-20C", "NVIDIA H100XM-80C", "A10-24Q".
+// Cluster labels leave spaces for the hyphens.
+void drop_vgpu_profile(std::string& text) {
+  static const RE2 profile(
+      R"((?i)(\d\w*|Ada|Blackwell)(?: DC)?(?:[- ]\d)?(?:[- ](?:\d\d?[QCAB]\d?|\d{3}[QC])(?:ME)?|-\d\d?) *$)");
+  static const RE2 board(R"((?i)\b((?:[ABHV]|GH)\d+|RTX ?[68]000)(?:DX|X[MLS]|[DXLP])\b)");
+  if (RE2::Replace(&text, profile, "\\1")) RE2::Replace(&text, board, "\\1");
+}
+
 ReducedName reduce(std::string_view name) {
   static const RE2 loose_hyphens(R"((^|\s)-+|-+(\s|$))");
   static const RE2 separators("[^a-z0-9]+");
@@ -64,7 +82,9 @@ ReducedName reduce(std::string_view name) {
   static const RE2 last_word("(ada|blackwell|pascal)$");
   ReducedName reduced;
   std::string text = replace_all(std::string(name), "_", " ");
+  drop_count(text);
   reduced.variant = take_variant(text);
+  drop_vgpu_profile(text);
   take(text, loose_hyphens);
   reduced.model = join(split(text, ' '), " ");
   reduced.core = lower(text);
@@ -91,10 +111,15 @@ std::vector<Model> models_like(std::string_view digits) {
       if (line.starts_with('#') || !contains(line, digits)) continue;
       const Strings fields = split(line, '\t');
       Model model = {reduce(fields.at(0)), capability_of(Version(fields.at(1)))};
-      const bool known = std::ranges::any_of(models, [&](const Model& other) {
+      if (fields.size() > 2) model.reported_as = fields[2];
+      const auto known = std::ranges::find_if(models, [&](const Model& other) {
         return other.name.model == model.name.model && other.capability == model.capability;
       });
-      if (!known) models.push_back(std::move(model));
+      if (known == models.end()) {
+        models.push_back(std::move(model));
+      } else if (!model.reported_as.empty()) {
+        known->reported_as = model.reported_as;
+      }
     }
   }
   return models;
@@ -173,6 +198,13 @@ std::string full_name(const std::string& model, const GpuVariant& variant) {
                    variant.mig ? std::string(trim("MIG " + *variant.mig)) : ""};
   std::erase(parts, "");
   return join(parts, " ");
+}
+
+bool is_reported_as(const ReducedName& wanted, const ReducedName& actual) {
+  return wanted.core == actual.core ||
+         std::ranges::any_of(candidates_for(wanted), [&](const Model& model) {
+           return !model.reported_as.empty() && reduce(model.reported_as).core == actual.core;
+         });
 }
 
 bool variant_matches(const GpuVariant& wanted, const GpuVariant& actual) {
@@ -258,7 +290,7 @@ bool matches(const Target& target, const Device& device) {
   if (target.gpu->capability != device.capability) return false;
   if (target.gpu->model.empty()) return true;
   const ReducedName actual = reduce(device.name);
-  return reduce(target.gpu->model).core == actual.core &&
+  return is_reported_as(reduce(target.gpu->model), actual) &&
          variant_matches(target.gpu->variant, actual.variant);
 }
 

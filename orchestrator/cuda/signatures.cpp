@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "util/blank_lines.hpp"
 #include "util/text.hpp"
 
 namespace envmatrix {
@@ -484,17 +485,22 @@ const std::vector<Signature>& signatures() {
       {"torch was not compiled with flash attention", harmless, false},
       {"can't initialize nvml", harmless, false},
       {"cudnnfinalize descriptor failed", harmless, false},
+      {"we fallback to the nvidia driver", harmless, false},
+      {"redzone_allocator.cc", harmless, false},
   };
   return all;
 }
 
 std::vector<SignatureMatch> find_signatures(std::string_view text) {
   constexpr size_t context = 200;
-  const std::string lowered = lower(text);
+  std::string lowered = lower(text);
+  for (const Signature& signature : signatures()) {
+    if (signature.symptom == Symptom::harmless) blank_lines_with(signature.text, lowered);
+  }
   std::vector<SignatureMatch> matches;
   for (const Signature& signature : signatures()) {
     const size_t at = lowered.find(signature.text);
-    if (at == std::string::npos || signature.symptom == Symptom::harmless) continue;
+    if (at == std::string::npos) continue;
     const size_t start = std::max(lowered.rfind('\n', at) + 1, at - std::min(at, context));
     const size_t end = std::min(lowered.find('\n', at), at + signature.text.size() + context);
     matches.push_back({&signature, std::string(trim(text.substr(start, end - start)))});

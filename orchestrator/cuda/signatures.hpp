@@ -51,8 +51,8 @@ struct SignatureMatch {
   std::string line;
 };
 
-// The first line for each signature that the text holds, the most telling first. Harmless
-// ones are left out.
+// The first line for each signature that the text holds, the most telling first. A line with
+// a harmless one is left out whole, since a warning often quotes the error that it got round.
 std::vector<SignatureMatch> find_signatures(std::string_view text);
 
 }  // namespace envmatrix

@@ -38,6 +38,9 @@ Generation tegra(const char* name, int capability, const char* first_cuda,
 // Branches that had no toolkit of their own. R565 compiles PTX 8.6, which nvcc never writes.
 constexpr int other_linux_branches[] = {415, 430, 435, 565};
 
+// CUDA 13.0 compiles for it, and NVIDIA's lists of GPUs do not have it.
+constexpr ComputeCapability named_without_gpu = {88};
+
 // From CUDA 11, any driver of the same major release will do. Source: NVIDIA's CUDA Compatibility
 // guide.
 struct MajorFloor {
@@ -87,6 +90,8 @@ const std::vector<Toolkit>& toolkits() {
       toolkit("13.1", "590.44.01", "",       91, 75,  121, 15),
       toolkit("13.2", "595.45.04", "",       92, 75,  121, 15),
       toolkit("13.3", "610.43.02", "",       93, 75,  121, 15),
+      toolkit("13.4", "615.71.09", "",       94, 75,  121, 16),
+      toolkit("13.5", "620.70.06", "",       95, 75,  121, 16),
   };
   // clang-format on
   return all;
@@ -116,7 +121,9 @@ const std::vector<Generation>& generations() {
       desktop("Ada", 89, "11.8", "520"),
       desktop("Hopper", 90, "11.8", "520"),
       desktop("Blackwell", 100, "12.8", "570"),
+      tegra("Thor", 101, "12.8", "12.9"),
       desktop("Blackwell", 103, "12.9", "580"),
+      desktop("Rubin", 107, "13.4", "615"),
       tegra("Thor", 110, "13.0"),
       desktop("Blackwell", 120, "12.8", "570"),
       desktop("Blackwell", 121, "12.9", "580"),
@@ -135,10 +142,18 @@ const Generation* generation_of(ComputeCapability capability) {
 }
 
 bool could_exist(ComputeCapability capability) {
-  constexpr int still_growing =
-      88;  // toolkits name architectures from here up before any GPU has them
-  return generation_of(capability) != nullptr || capability.number == still_growing ||
+  return generation_of(capability) != nullptr || capability == named_without_gpu ||
          capability.major() >= 10;
+}
+
+Version first_driver_of(ComputeCapability capability) {
+  if (const Generation* generation = generation_of(capability)) return generation->first_driver;
+  if (capability == named_without_gpu) return lowest_driver(Version(13, 0));
+  return Version(std::to_string(toolkits().back().linux_driver.major()));
+}
+
+Version first_driver_beyond_tables() {
+  return Version(std::to_string(toolkits().back().linux_driver.major() + 1));
 }
 
 const Toolkit* first_toolkit_with_ptx(int ptx_version) {
@@ -174,7 +189,7 @@ Version lowest_driver(const Version& cuda, const std::optional<Version>& like) {
       if (floor.major == cuda.major())
         return Version(windows ? floor.windows_driver : floor.linux_driver);
     }
-    return toolkits().back().linux_driver;  // at the least
+    return first_driver_beyond_tables();
   }
   if (own == nullptr) return {};
   return windows ? own->windows_driver.value_or(own->linux_driver) : own->linux_driver;
@@ -187,7 +202,7 @@ std::optional<Version> first_driver_of_model(std::string_view model) {
 }
 
 bool comes_with_arm(std::string_view model) {
-  return contains_any(model, {"GH200", "GB10", "GB200", "GB300"});
+  return contains_any(model, {"GH200", "GB10", "GB200", "GB300", "DGX Spark"});
 }
 
 bool driver_reaches(const Version& driver, const Version& lowest) {
@@ -195,12 +210,13 @@ bool driver_reaches(const Version& driver, const Version& lowest) {
 }
 
 Fit fit(const GpuImage& image, ComputeCapability gpu) {
-  // CUDA 13 renamed Thor's sm_101 to sm_110.
-  const ComputeCapability arch = image.arch.number == 101 ? ComputeCapability{110} : image.arch;
-  if (arch == gpu) return Fit::yes;
+  // CUDA 13 renamed Thor's sm_101 to sm_110. Despite its number, it is not of sm_100's family.
+  constexpr ComputeCapability thor = {101};
+  const ComputeCapability arch = image.arch;
+  if (arch == gpu || (arch == thor && gpu.number == 110)) return Fit::yes;
   if (image.suffix == 'a' || arch > gpu) return Fit::no;
   if (image.kind == CodeKind::ptx && image.suffix == '\0') return Fit::yes;
-  if (arch.major() != gpu.major()) return Fit::no;
+  if (arch.major() != gpu.major() || arch == thor || gpu == thor) return Fit::no;
   // NVIDIA promises nothing of machine code on or from Tegra but the exact architecture.
   const auto is_tegra = [](ComputeCapability capability) {
     const Generation* generation = generation_of(capability);

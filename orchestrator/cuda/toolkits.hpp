@@ -40,6 +40,13 @@ const Generation* generation_of(ComputeCapability capability);
 // Known, or newer than all that are.
 bool could_exist(ComputeCapability capability);
 
+// No older driver supports such a GPU. For one that no toolkit in the table names, that is the
+// table's last branch.
+Version first_driver_of(ComputeCapability capability);
+
+// A lower bound for whatever is newer than the table.
+Version first_driver_beyond_tables();
+
 // The first toolkit that writes PTX of this version; null if it is newer than the table.
 const Toolkit* first_toolkit_with_ptx(int ptx_version);
 

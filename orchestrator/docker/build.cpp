@@ -5,6 +5,7 @@
 
 #include "docker/build_context.hpp"
 #include "docker/event_stream.hpp"
+#include "docker/pull_watch.hpp"
 #include "docker/ssh.hpp"
 #include "util/json.hpp"
 #include "util/process.hpp"
@@ -107,6 +108,7 @@ BuildOutcome build_image(Engine& engine, const BuildRequest& request, Activity& 
   TarSource context(request.context);
   TextTail log(kept_log);
   std::string id;
+  PullWatch watch(PullWatch::Start::idle);
   try {
     const auto stream =
         engine.open({.method = "POST",
@@ -121,8 +123,10 @@ BuildOutcome build_image(Engine& engine, const BuildRequest& request, Activity& 
                                {"forcerm", "1"}},
                      .tar = &context,
                      .headers = {registry_config_header(request.base_images)},
-                     .timeout = std::nullopt});
+                     .timeout = std::nullopt,
+                     .while_waiting = [&] { watch.check(); }});
     read_events(*stream, [&](const EngineEvent& event) {
+      watch.observe(event);
       leftovers.follow(event.output);
       log.add(event.output);
       activity.update(event.output.empty() ? event.status : last_lines(event.output, 1));

@@ -66,13 +66,20 @@ std::string container_json(const ContainerSpec& spec, const std::string& run_id)
                {"LogConfig", {{"Type", "json-file"}}},
                {"NetworkMode", spec.network ? "default" : "none"}};
   if (spec.shm_bytes > 0) host["ShmSize"] = spec.shm_bytes;
-  if (spec.gpu) host["DeviceRequests"] = Json::array({device_request(*spec.gpu)});
+  std::map<std::string, std::string> variables = spec.env;
+  if (!spec.gpu) {
+    // Where NVIDIA's runtime is the default, an image's own setting would claim every GPU.
+    variables["NVIDIA_VISIBLE_DEVICES"] = "void";
+  } else if (spec.gpu->kind == GpuRequest::Kind::runtime) {
+    host["Runtime"] = "nvidia";
+    variables["NVIDIA_VISIBLE_DEVICES"] = spec.gpu->id;
+  } else {
+    host["DeviceRequests"] = Json::array({device_request(*spec.gpu)});
+  }
 
   Strings env;
-  for (const auto& [name, value] : spec.env)
+  for (const auto& [name, value] : variables)
     env.push_back(std::string(name).append("=").append(value));
-  // Where NVIDIA's runtime is the default, an image's own setting would claim every GPU.
-  if (!spec.gpu) env.emplace_back("NVIDIA_VISIBLE_DEVICES=void");
   return dump_json({{"Image", spec.image},
                     {spec.keep_entrypoint ? "Cmd" : "Entrypoint", spec.command},
                     {"Env", env},

@@ -14,10 +14,11 @@
 namespace envmatrix {
 
 struct GpuRequest {
-  enum class Kind : uint8_t { device, cdi };
+  // As `--gpus`, `--device nvidia.com/gpu=` and `--runtime nvidia` of the docker CLI.
+  enum class Kind : uint8_t { device, cdi, runtime };
 
   Kind kind = Kind::device;
-  std::string id = "all";  // or a GPU's UUID
+  std::string id = "all";  // or a GPU's UUID or index
 };
 
 struct ContainerSpec {

@@ -124,6 +124,7 @@ std::unique_ptr<HttpResponse> Engine::send(const EngineRequest& request,
       request.on_interrupt};
   // A frozen engine keeps its connections. Only a build's step may be silent for any time.
   if (!request.timeout && request.path != "/build") http.stall_limit = std::chrono::minutes(20);
+  http.while_waiting = request.while_waiting;
   if (tunnels_) http.tunnel = tunnels_->take();
   http.headers.emplace_back(request.tar != nullptr ? "Content-Type: application/x-tar"
                                                    : "Content-Type: application/json");

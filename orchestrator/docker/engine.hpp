@@ -31,6 +31,7 @@ struct EngineRequest {
   Strings headers = {};
   std::optional<std::chrono::milliseconds> timeout = std::chrono::minutes(5);
   OnInterrupt on_interrupt = OnInterrupt::stop;
+  std::function<void()> while_waiting = {};  // may throw an EngineRefusal
 };
 
 struct EngineInfo {

@@ -20,6 +20,8 @@ void read_events(ByteSource& stream, const std::function<void(const EngineEvent&
   const auto next = [&] {
     try {
       return stream.next();
+    } catch (const EngineRefusal&) {
+      throw;
     } catch (const SurroundingsError& error) {
       throw MendableError(std::string("the engine's answer broke off: ") + error.what(),
                           "See whether the engine still runs, and run again");

@@ -12,6 +12,8 @@ struct ImageSource {
   std::string name = {};              // as the matrix has it, if nothing was added to the image
   fs::path file = {};                 // a .sif
   std::string workdir = {};
+  // Podman and the containerd store give a digest also to an image that no registry ever had.
+  bool pinned_is_unproven = false;
 };
 
 // On the images that were streamed into an engine, by which `clean` knows them.

@@ -5,6 +5,7 @@
 
 #include "docker/credentials.hpp"
 #include "docker/event_stream.hpp"
+#include "docker/pull_watch.hpp"
 #include "model/inventory.hpp"
 #include "util/display.hpp"
 #include "util/encoding.hpp"
@@ -75,6 +76,8 @@ Image pull_image(Engine& engine, const std::string& name, Activity& activity) {
   if (!reference) throw EngineRefusal(400, "that is not a valid image name");
   std::string trouble;
   const std::string auth = to_base64url(dump_json(credentials_json(reference->registry, trouble)));
+  PullWatch watch(PullWatch::Start::waiting);
+  PullProgress progress(activity);
   try {
     // With no tag the engine would pull every tag.
     const auto stream =
@@ -82,8 +85,16 @@ Image pull_image(Engine& engine, const std::string& name, Activity& activity) {
                      .path = "/images/create",
                      .query = {{"fromImage", reference->name()}, {"tag", reference->version}},
                      .headers = {"X-Registry-Auth: " + auth},
-                     .timeout = std::nullopt});
-    read_events(*stream, PullProgress(activity));
+                     .timeout = std::nullopt,
+                     .while_waiting = [&] { watch.check(); }});
+    read_events(*stream, [&](const EngineEvent& event) {
+      watch.observe(event);
+      progress(event);
+    });
+  } catch (const PullStalled&) {
+    if (engine.answers()) throw;
+    throw SurroundingsError(
+        fmt::format("the Docker Engine at {} stopped answering", engine.info().host));
   } catch (const EngineRefusal& refusal) {
     if (trouble.empty()) throw;
     throw EngineRefusal(refusal.status(),

@@ -162,19 +162,20 @@ void Registry::authorize(const std::string& challenge) {
 
 std::unique_ptr<HttpResponse> Registry::get(const std::string& path) {
   const std::string url = origin() + "/v2/" + reference_.repository + path;
-  const auto send = [&] {
-    std::unique_lock lock(mutex_);
-    const std::string authorization = authorization_;
-    lock.unlock();
-    return follow(url, authorization);
+  const auto authorization = [&] {
+    const std::lock_guard lock(mutex_);
+    return authorization_;
   };
   for (int attempt = 1;; ++attempt) {
     std::chrono::milliseconds wait = back_off(attempt);
     try {
-      std::unique_ptr<HttpResponse> response = send();
-      if (response->status() == 401) {  // the first request, or a token that has run out
+      const std::string held = authorization();
+      std::unique_ptr<HttpResponse> response = follow(url, held);
+      // To a token that has run out, nvcr.io names a realm that refuses anonymous users.
+      if (response->status() == 401 && !held.empty()) response = follow(url, "");
+      if (response->status() == 401) {
         authorize(response->header("WWW-Authenticate").value_or(""));
-        response = send();
+        response = follow(url, authorization());
       }
       const int status = response->status();
       if (status == 200) return response;

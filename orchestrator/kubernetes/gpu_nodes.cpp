@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cuda/cloud_gpus.hpp"
 #include "cuda/gpu_names.hpp"
 #include "util/json.hpp"
 #include "util/platform.hpp"
@@ -10,6 +11,7 @@ namespace envmatrix {
 namespace {
 
 const std::string vendor = "nvidia.com/";
+const std::string gke = "cloud.google.com/gke-";
 
 bool is_tolerated(const Json& taint, const ClusterSettings& settings) {
   const std::string effect = text_at(taint, "effect");
@@ -44,7 +46,9 @@ bool is_down(const Json& node) {
 // A time-sliced card is offered several times.
 size_t cards_in(int64_t offered, const Json& labels, const std::string& resource) {
   const std::string label = replace_all(resource, ".shared", "") + ".replicas";
-  const int64_t replicas = std::max<int64_t>(parse_integer(text_at(labels, label)).value_or(1), 1);
+  int64_t replicas = 1;
+  for (const std::string& name : {label, gke + "max-shared-clients-per-gpu"})
+    replicas = std::max(replicas, parse_integer(text_at(labels, name)).value_or(1));
   return static_cast<size_t>((offered + replicas - 1) / replicas);
 }
 
@@ -77,6 +81,29 @@ class LabelReader {
   const Json& labels_;
 };
 
+// By the labels that GKE, EKS and AKS set themselves. None of them tells the driver.
+std::optional<GpuPool> cloud_pool_of(const Json& labels, const std::string& resource) {
+  if (!resource.starts_with(vendor + "gpu")) return std::nullopt;
+  for (const std::string& label :
+       Strings{gke + "accelerator", "node.kubernetes.io/instance-type",
+               "eks.amazonaws.com/instance-gpu-name", "karpenter.k8s.aws/instance-gpu-name",
+               "k8s.amazonaws.com/accelerator"}) {
+    LabelReader reader(labels);
+    const std::optional<Gpu> gpu = gpu_of_cloud_type(reader.text(label));
+    if (!gpu) continue;
+    Device device;
+    device.capability = gpu->capability;
+    const std::string slice = reader.text(gke + "gpu-partition-size");
+    device.name = slice.empty() ? gpu->name : gpu->name + " MIG " + slice;
+    // Groups of nodes may differ in their driver, or in how the GPU is divided.
+    for (const std::string& group :
+         Strings{gke + "nodepool", "eks.amazonaws.com/nodegroup", "kubernetes.azure.com/agentpool"})
+      reader.text(group);
+    return GpuPool{device, 0, resource, reader.selector};
+  }
+  return std::nullopt;
+}
+
 // `resource` is nvidia.com/gpu, or a MIG profile's under the mixed strategy. A time-sliced one ends
 // in ".shared", and its product in "-SHARED".
 std::optional<GpuPool> pool_of(const Json& labels, const std::string& resource) {
@@ -91,7 +118,7 @@ std::optional<GpuPool> pool_of(const Json& labels, const std::string& resource) 
   } else if (const std::vector<Gpu> named = gpus_sold_as(device.name); named.size() == 1) {
     device.capability = named.front().capability;
   } else {
-    return std::nullopt;
+    return cloud_pool_of(labels, resource);
   }
   if (device.name.empty()) device.name = device.capability.sm();
   device.driver = reader.version(
@@ -136,7 +163,7 @@ void survey_nodes(const std::string& page, const ClusterSettings& settings, Node
       } else {
         add_once(survey.passed_over,
                  fmt::format("node {} {}", text_at(member(node, "metadata"), "name"),
-                             unusable.value_or("lacks the labels of GPU feature discovery")));
+                             unusable.value_or("has no labels that name its GPU")));
       }
     }
   }

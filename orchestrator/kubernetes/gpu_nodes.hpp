@@ -19,7 +19,7 @@ struct NodeSurvey {
   Strings passed_over;        // nodes with GPUs, each with the reason
 };
 
-// Adds a page of a NodeList, by the labels of GPU feature discovery.
+// Adds a page of a NodeList, by the labels of GPU feature discovery, or else by the cloud's.
 void survey_nodes(const std::string& page, const ClusterSettings& settings, NodeSurvey& survey);
 
 }  // namespace envmatrix

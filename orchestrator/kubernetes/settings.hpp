@@ -24,7 +24,8 @@ struct ClusterSettings {
   std::string space = {};
   std::string registry = {};
   std::string runtime_class = {};
-  std::vector<Toleration> tolerations = {{"nvidia.com/gpu"}};
+  std::vector<Toleration> tolerations = {{"nvidia.com/gpu"},
+                                         {"sku", "gpu"}};  // the second is AKS's
   Strings pull_secrets = {};
   Labels node_selector = {};
   Labels resources = {};

@@ -53,6 +53,9 @@ struct FatbinGroup {
   bool leads = false;
   ByteRange sample = {};  // the smallest of them, for handing to a driver
 
+  // Nothing lists its code, and `images` is all that it could be. That is never shown as its own.
+  bool assumed = false;
+
   bool operator==(const FatbinGroup&) const = default;
 };
 

@@ -30,7 +30,7 @@ struct CheckReport {
   std::string name;
   bool from_matrix = false;
   std::chrono::milliseconds limit{};
-  std::string not_run = {};  // why, if it was not
+  std::optional<std::string> not_run = {};  // why, if it was not
   int exit_code = 0;
   int signal = 0;
   bool timed_out = false;

@@ -114,15 +114,19 @@ std::vector<Paste::Error> Paste::errors() const {
       at = unwrapped.find(text, at + 1);
     }
   }
-  // A warning may quote the error that it got round.
+  // A warning may quote the error that it got round, on its line or wrapped onto the next. A whole
+  // log may have been pasted as one line, so only what follows closely counts.
   constexpr size_t quoted_within = 200;
   const std::vector<Error> all = found;
   std::erase_if(found, [&](const Error& error) {
-    return error.signature->text.find("_status_") != std::string_view::npos &&
+    const bool often_quoted =
+        contains_any(error.signature->text, {"_status_", "gpu-name", "ptxas"});
+    return error.signature->symptom != Symptom::harmless &&
            std::ranges::any_of(all, [&](const Error& warning) {
              return warning.signature->symptom == Symptom::harmless &&
                     warning.hit.end < error.hit.start &&
-                    error.hit.start < warning.hit.end + quoted_within;
+                    error.hit.start < warning.hit.end + quoted_within &&
+                    (often_quoted || lowered_.find('\n', warning.hit.end) > error.hit.start);
            });
   });
   return found;

@@ -44,7 +44,7 @@ class CellRun {
 
   void skip_all(const std::string& reason) {
     for (size_t i = 0; i < plan_.size(); ++i) {
-      if (can_run(plan_[i]) && !reports_[i].not_run.empty()) reports_[i].not_run = reason;
+      if (can_run(plan_[i]) && reports_[i].not_run) reports_[i].not_run = reason;
     }
   }
 

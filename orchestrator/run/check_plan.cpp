@@ -65,11 +65,18 @@ class Planner {
   }
 
   // Called alone, a vendor library must still find those that its framework would have loaded
-  // first.
+  // first, and not a system's copies of them on LD_LIBRARY_PATH.
   Variables with_library_folders() const {
-    Strings folders = folders_in(stack_.inventory->env, "LD_LIBRARY_PATH");
-    for (const auto& [family, library] : stack_.libraries)
-      add_once(folders, parent_folder(library.path));
+    const Strings inherited = folders_in(stack_.inventory->env, "LD_LIBRARY_PATH");
+    Strings folders;
+    for (const auto& [family, library] : stack_.libraries) {
+      const std::string folder = parent_folder(library.path);
+      const auto is_same = [&](const std::string& other) {
+        return stack_.inventory->files.resolve(other) == folder;
+      };
+      if (std::ranges::none_of(inherited, is_same)) add_once(folders, folder);
+    }
+    append(folders, inherited);
     return folders.empty() ? Variables() : Variables{{"LD_LIBRARY_PATH", join(folders, ":")}};
   }
 
@@ -182,9 +189,12 @@ class Planner {
       check.needs_gpu = false;
       return check;
     };
-    // With no more help than Python gives it: not finding its builtins is one of the faults sought.
-    if (const VendorLibrary* nvrtc = library_of(check_names::nvrtc))
-      add(check_names::nvrtc, *nvrtc).env = with_python_rpath();
+    // With no more help than a framework gives it: not finding its builtins is a fault to be found.
+    if (const VendorLibrary* nvrtc = library_of(check_names::nvrtc)) {
+      PlannedCheck& check = add(check_names::nvrtc, *nvrtc);
+      check.env = with_python_rpath();
+      if (stack_.gpu_framework() != nullptr) check.argv.emplace_back("preload");
+    }
     if (stack_.nvcc && !out_of_reach(stack_.nvcc->path))
       add(check_names::nvcc, *stack_.nvcc).folder = "@home/nvcc";
   }
@@ -195,7 +205,7 @@ class Planner {
       const bool bystander = !framework.has_gpu_code && stack_.gpu_framework() != nullptr;
       if (bystander || stack_.python.empty() || out_of_reach(framework.site + "/" + facts.name))
         continue;
-      if (!on_gpu_) script("import-" + facts.name, facts.script, {"import"});
+      if (!on_gpu_) script(check_names::import_of(facts.name), facts.script, {"import"});
       script(facts.name, facts.script, {"gpu"}).needs_gpu = true;
     }
     Strings modules = cell_.demands.require;

@@ -194,17 +194,11 @@ PossibleBuilds from_catalog(const Setup& setup) {
           : ""};
 }
 
-// Code that is not described gets the benefit of the doubt, on any GPU.
-FatbinGroup group_of(std::vector<GpuImage> code) {
-  if (code.empty()) code = architectures_between({0}, generations().back().capability);
-  return {.images = std::move(code), .count = 1, .bytes = 1, .leads = true};
-}
-
 FileTree extension_files(const PastedExtension& extension) {
   FileTree files;
   if (extension.code.empty() && !extension.cuda) return files;
   Binary binary = {.torch_imports = {""}, .python_module = true};
-  binary.fatbins = {group_of(extension.code)};
+  binary.fatbins = {unread_code(extension.code, std::nullopt)};
   if (extension.cuda) binary.needed = {soname_for("cudart", *extension.cuda)};
   files.add(
       (extension.name.empty() ? "extension" : replace_all(extension.name, " ", "-")) + "/*.so",
@@ -221,8 +215,9 @@ FileTree old_toolkit_files(const Setup& setup) {
   FileTree files;
   if (named.empty() || std::ranges::max(named).major() >= 11) return files;
   const Version cuda = std::ranges::max(named);
-  files.add("CUDA/" + soname_for("cublas", cuda),
-            Binary{.needed = {soname_for("cudart", cuda)}, .fatbins = {group_of({})}});
+  files.add(
+      "CUDA/" + soname_for("cublas", cuda),
+      Binary{.needed = {soname_for("cudart", cuda)}, .fatbins = {unread_code({}, std::nullopt)}});
   return files;
 }
 

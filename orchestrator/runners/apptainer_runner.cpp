@@ -6,6 +6,7 @@
 
 #include "docker/apptainer.hpp"
 #include "docker/registry.hpp"
+#include "runners/gpu_variables.hpp"
 #include "util/digest_source.hpp"
 
 namespace envmatrix {
@@ -111,7 +112,8 @@ JobOutcome ApptainerRunner::run(const Job& job) {
   // A .sif keeps its image's variables as a script, which garbles those with quotes or a $.
   for (const auto& [name, value] : environment.is_sif() ? environment.env : job.inventory.env)
     command.env["APPTAINERENV_" + name] = value;
-  command.env["APPTAINERENV_CUDA_VISIBLE_DEVICES"] = visible_device(job.device);
+  for (const auto& [name, value] : only_host_gpu(job.device))
+    command.env["APPTAINERENV_" + name] = value;
   command.argv.push_back(sif_of(job.image));
   append(command.argv, probe_command(job.inventory));
   return run_probe(command, job.plan);

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "docker/gpu_support.hpp"
 #include "docker/leftovers.hpp"
+#include "runners/gpu_variables.hpp"
 #include "runners/host_libc.hpp"
 #include "util/json.hpp"
 #include "util/lines.hpp"
@@ -29,35 +31,57 @@ std::vector<CheckReport> DockerRunner::run_plan(ContainerSpec spec, const Plan& 
       {end.exit_code, end.timed_out, end.out_of_memory, spec.keep_entrypoint, errors.text()});
 }
 
+GpuSearch DockerRunner::search_with(const std::string& image, const GpuRequest& request) {
+  try {
+    const ContainerSpec spec = {
+        .image = image, .command = probe_command({}), .env = in_bus_order, .gpu = request};
+    return search_result(run_plan(spec, discovery_plan()).front());
+  } catch (const EngineRefusal& refusal) {
+    const Finding finding = start_refusal(refusal.what());
+    const bool absent = lacks_toolkit(refusal.what()) || request.kind == GpuRequest::Kind::cdi;
+    return {{},
+            finding.detail,
+            finding.fix,
+            absent ? GpuSearch::Trouble::no_toolkit : GpuSearch::Trouble::broken};
+  }
+}
+
+GpuRequest DockerRunner::request_for(const Device& device, GpuNaming naming) const {
+  if (naming == GpuNaming::none) return {request_kind_};
+  return {request_kind_, naming == GpuNaming::uuid ? device.uuid : std::to_string(device.index)};
+}
+
+// Toolkits up to 1.14 write no UUIDs into a CDI spec. WSL2's has only `all`, and there even a name
+// that is accepted gives every GPU.
+DockerRunner::GpuNaming DockerRunner::find_naming(const std::string& image, const Device& device) {
+  for (const GpuNaming naming : {GpuNaming::uuid, GpuNaming::index}) {
+    if (naming == GpuNaming::uuid && device.uuid.empty()) continue;
+    const std::vector<Device> given = search_with(image, request_for(device, naming)).devices;
+    if (given.size() == 1 && given.front().uuid == device.uuid) return naming;
+  }
+  return GpuNaming::none;
+}
+
 // The engine may be on another host and no image may be at hand, so the probe is sent with a libc.
 GpuSearch DockerRunner::search() {
-  const EngineInfo& info = engine_.info();
+  const std::vector<GpuRequest::Kind> kinds = possible_gpu_requests(engine_);
+  const Finding absent = no_container_toolkit();
+  GpuSearch failed = {{}, absent.detail, absent.fix, GpuSearch::Trouble::no_toolkit};
+  if (kinds.empty()) return failed;
   const TemporaryImage image(engine_, host_libc());
-  std::vector<GpuRequest::Kind> kinds;
-  if (!info.podman) kinds.push_back(GpuRequest::Kind::device);  // Podman drops these silently
-  if (info.podman || info.api >= Version(1, 44)) kinds.push_back(GpuRequest::Kind::cdi);
-  std::optional<GpuSearch> first;
   for (const GpuRequest::Kind kind : kinds) {
-    GpuSearch found;
-    try {
-      found = search_result(
-          run_plan({.image = image.id(), .command = probe_command({}), .gpu = GpuRequest{kind}},
-                   discovery_plan())
-              .front());
-    } catch (const EngineRefusal& refusal) {
-      const Finding finding = start_refusal(refusal.what());
-      found = {{},
-               finding.detail,
-               finding.fix,
-               lacks_toolkit(refusal.what()) || kind == GpuRequest::Kind::cdi
-                   ? GpuSearch::Trouble::no_toolkit
-                   : GpuSearch::Trouble::broken};
+    GpuSearch found = search_with(image.id(), {kind});
+    if (found.devices.empty()) {
+      // The refusal that counts is that of the way which this engine is set up for.
+      if (kind == kinds.front() || kind == GpuRequest::Kind::runtime) failed = std::move(found);
+      continue;
     }
     request_kind_ = kind;
-    if (!found.devices.empty()) return found;
-    if (!first) first = found;
+    has_several_gpus_ = found.devices.size() > 1;
+    if (has_several_gpus_) naming_ = find_naming(image.id(), found.devices.back());
+    return found;
   }
-  return first.value_or(GpuSearch());
+  return failed;
 }
 
 std::optional<std::string> DockerRunner::why_unfit(const Environment& environment) const {
@@ -108,9 +132,10 @@ JobOutcome DockerRunner::run(const Job& job) {
                         .mounts = environment.mounts,
                         .network = environment.network,
                         .shm_bytes = environment.shm_bytes};
-  if (job.device)
-    spec.gpu = {request_kind_,
-                job.device->uuid.empty() ? std::to_string(job.device->index) : job.device->uuid};
+  if (job.device) spec.gpu = request_for(*job.device, naming_);
+  if (job.device && has_several_gpus_ && naming_ == GpuNaming::none) {
+    for (const auto& [name, value] : only_gpu(*job.device)) spec.env[name] = value;
+  }
   try {
     return run_plan(spec, job.plan);
   } catch (const EngineRefusal& refusal) {

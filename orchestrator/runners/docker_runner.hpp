@@ -25,7 +25,14 @@ class DockerRunner : public Runner {
   Engine* engine() override { return &engine_; }
 
  private:
+  // How a container is given one GPU of several. With `none` it gets them all, and CUDA hides the
+  // rest.
+  enum class GpuNaming : uint8_t { none, uuid, index };
+
   GpuSearch search() override;
+  GpuSearch search_with(const std::string& image, const GpuRequest& request);
+  GpuRequest request_for(const Device& device, GpuNaming naming) const;
+  GpuNaming find_naming(const std::string& image, const Device& device);
   const std::string& bring(const ImageSource& image);
   std::vector<CheckReport> run_plan(ContainerSpec spec, const Plan& plan);
 
@@ -34,6 +41,8 @@ class DockerRunner : public Runner {
   Progress& progress_;
   OncePerKey<std::string> images_;
   GpuRequest::Kind request_kind_ = GpuRequest::Kind::device;
+  GpuNaming naming_ = GpuNaming::none;
+  bool has_several_gpus_ = false;
 };
 
 }  // namespace envmatrix

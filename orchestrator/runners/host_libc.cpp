@@ -35,7 +35,10 @@ int probe_machine() { return machine; }
 
 TarContents host_libc() {
   TarContents root;
-  root.add_folder("etc");  // the NVIDIA toolkit writes the loader's cache there
+  // The NVIDIA toolkit names the driver's folder in here, and then writes the loader's cache.
+  root.add_folder("etc");
+  root.add_folder("etc/ld.so.conf.d");
+  root.add_text("etc/ld.so.conf", "include /etc/ld.so.conf.d/*.conf\n");
   root.add_folder("tmp", 01777);
   root.add_file(probe_loader().substr(1), probe_loader());
   // Where the host has them, as that is where its loader looks.

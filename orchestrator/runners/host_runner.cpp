@@ -1,5 +1,6 @@
 #include "runners/host_runner.hpp"
 
+#include "runners/gpu_variables.hpp"
 #include "util/resources.hpp"
 
 namespace envmatrix {
@@ -37,15 +38,6 @@ std::vector<CheckReport> run_probe(Command command, const Plan& plan) {
       {.exit_code = result.exit_code, .timed_out = result.timed_out, .errors = result.errors});
 }
 
-// A scheduler's allotment is kept as it was written: the GPU's place in it picks the entry.
-std::string visible_device(const std::optional<Device>& device) {
-  if (!device) return "";
-  const Strings allotted = split(environment_variable("CUDA_VISIBLE_DEVICES").value_or(""), ',');
-  if (static_cast<size_t>(device->index) < allotted.size())
-    return allotted[static_cast<size_t>(device->index)];
-  return device->uuid.empty() ? std::to_string(device->index) : device->uuid;
-}
-
 std::vector<CheckReport> HostRunner::run_plan(const Plan& plan, const Variables& env,
                                               const fs::path& folder) const {
   const TemporaryFolder home(scratch_);
@@ -58,11 +50,13 @@ std::vector<CheckReport> HostRunner::run_plan(const Plan& plan, const Variables&
   return run_probe(command, plan);
 }
 
-GpuSearch HostRunner::search() { return search_result(run_plan(discovery_plan(), {}, {}).front()); }
+GpuSearch HostRunner::search() {
+  return search_result(run_plan(discovery_plan(), host_gpu_order(), {}).front());
+}
 
 JobOutcome HostRunner::run(const Job& job) {
-  Variables env = job.inventory.env;
-  env["CUDA_VISIBLE_DEVICES"] = visible_device(job.device);
+  Variables env = only_host_gpu(job.device);
+  env.insert(job.inventory.env.begin(), job.inventory.env.end());
   env["PYTHONHOME"] = "";
   return run_plan(job.plan, env, job.environment.workdir);
 }

@@ -34,7 +34,4 @@ class HostRunner : public Runner {
 void write_probe_home(const Plan& plan, const fs::path& folder);
 std::vector<CheckReport> run_probe(Command command, const Plan& plan);
 
-// The value of CUDA_VISIBLE_DEVICES that gives it this GPU, or none.
-std::string visible_device(const std::optional<Device>& device);
-
 }  // namespace envmatrix

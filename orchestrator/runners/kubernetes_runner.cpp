@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "runners/image_identity.hpp"
 #include "util/digest_source.hpp"
 #include "util/interrupt.hpp"
 #include "util/lines.hpp"
@@ -132,10 +133,31 @@ std::string KubernetesRunner::pushed(const ImageSource& image) {
   });
 }
 
-// By name only as a last resort, for an image that was loaded into the nodes by hand.
-std::string KubernetesRunner::reference_for(const ImageSource& image) {
-  if (!image.pinned.empty()) return image.pinned;
-  return settings_.registry.empty() ? image.name : pushed(image);
+// In the order to try them. The bare name is for an image that was loaded into the nodes by hand.
+std::vector<KubernetesRunner::Route> KubernetesRunner::routes_for(const ImageSource& image) {
+  const bool published = published_.get(image.id, [&] { return is_in_registry(image); });
+  std::vector<Route> routes;
+  if (published) routes.push_back(Route::pinned);
+  if (!settings_.registry.empty() && !image.engines.empty()) {
+    routes.push_back(Route::pushed);
+  } else if (!image.name.empty()) {
+    routes.push_back(Route::named);
+  }
+  return routes;
+}
+
+std::string KubernetesRunner::reference_for(const ImageSource& image, Route route) {
+  if (route == Route::pushed) return pushed(image);
+  return route == Route::pinned ? image.pinned : image.name;
+}
+
+// A node that pulled the name reports the registry's digest, and one that was given it its id.
+bool KubernetesRunner::is_same_image(const ImageSource& image, const std::string& in_pod) {
+  if (in_pod.empty()) return false;
+  if (in_pod.ends_with(image.id)) return true;
+  if (!image.pinned.empty() && in_pod.ends_with(image.pinned.substr(image.pinned.find('@'))))
+    return true;
+  return in_pod.ends_with(config_digests_.get(image.id, [&] { return config_digest(image); }));
 }
 
 // To wait behind one of our own Jobs, for its GPU or for the quota, is not to be held up.
@@ -181,9 +203,9 @@ KubernetesRunner::Attempt KubernetesRunner::attempt(const Job& job, const std::s
 }
 
 JobOutcome KubernetesRunner::outcome_of(const Job& job, const std::string& image,
-                                        const Attempt& attempt) const {
+                                        const Attempt& attempt) {
   const PodState& pod = attempt.pod;
-  const bool same_image = contains(image, "@") || pod.image_id.ends_with(job.image.id);
+  const bool same_image = contains(image, "@") || is_same_image(job.image, pod.image_id);
   if (pod.phase == Phase::refused && same_image) return start_refusal(pod.reason);
   if (pod.phase != Phase::running && (pod.phase != Phase::ended || pod.in_init)) give_up(pod);
   if (!same_image) {
@@ -201,15 +223,17 @@ JobOutcome KubernetesRunner::outcome_of(const Job& job, const std::string& image
 
 JobOutcome KubernetesRunner::run(const Job& job) {
   if (gone_) throw SurroundingsError("The cluster stopped answering");
-  std::string image = reference_for(job.image);
+  const std::vector<Route> routes = routes_for(job.image);
+  if (routes.empty()) throw SurroundingsError("The image has no way to reach the cluster");
+  auto route = routes.begin();
   for (int evictions = 0;;) {
+    const std::string image = reference_for(job.image, *route);
     const Attempt made = attempt(job, image);
-    const bool can_push = !settings_.registry.empty() && !job.image.engines.empty();
     if (made.pod.phase == Phase::evicted && ++evictions < most_evictions) {
       progress_.say(
           fmt::format("{} evicted a pod, which is tried again: {}", name(), made.pod.reason));
-    } else if (made.pod.phase == Phase::unpullable && can_push && image != pushed(job.image)) {
-      image = pushed(job.image);
+    } else if (made.pod.phase == Phase::unpullable && route + 1 != routes.end()) {
+      ++route;
     } else {
       return outcome_of(job, image, made);
     }

@@ -27,19 +27,26 @@ class KubernetesRunner : public Runner {
     std::string log;
   };
 
+  // How a pod names its image: by its registry's digest, by that of a pushed copy, or by its tag.
+  enum class Route : uint8_t { pinned, pushed, named };
+
   GpuSearch search() override;
-  std::string reference_for(const ImageSource& image);
+  std::vector<Route> routes_for(const ImageSource& image);
+  std::string reference_for(const ImageSource& image, Route route);
+  bool is_same_image(const ImageSource& image, const std::string& in_pod);
   std::string pushed(const ImageSource& image);
   bool note(const JobPlace& place, const PodState& pod);
   PodState wait_for(ClusterJob& running, const JobPlace& place, std::chrono::milliseconds limit);
   Attempt attempt(const Job& job, const std::string& image);
-  JobOutcome outcome_of(const Job& job, const std::string& image, const Attempt& attempt) const;
+  JobOutcome outcome_of(const Job& job, const std::string& image, const Attempt& attempt);
 
   ClusterSettings settings_;
   Progress& progress_;
   Cluster cluster_;
   NodeSurvey survey_;
   OncePerKey<std::string> pushed_;
+  OncePerKey<bool> published_;
+  OncePerKey<std::string> config_digests_;
   std::counting_semaphore<> in_flight_;
   std::atomic<bool> gone_ = false;
   std::mutex mutex_;

@@ -43,8 +43,10 @@ std::string plan_json(const Plan& plan) {
                       {"vital", check.vital}});
   }
   Strings needles;
-  for (const Signature& signature : signatures()) needles.emplace_back(signature.text);
-  return dump_json({{"checks", checks}, {"needles", needles}});
+  Strings harmless;
+  for (const Signature& signature : signatures())
+    (signature.symptom == Symptom::harmless ? harmless : needles).emplace_back(signature.text);
+  return dump_json({{"checks", checks}, {"needles", needles}, {"harmless", harmless}});
 }
 
 TarContents probe_home(const Plan& plan) {
@@ -97,7 +99,7 @@ void ProbeReader::add_line(std::string_view line) {
   const auto index = number_at<size_t>(record, "check");
   if (!record.contains("check") || index >= reports_.size()) return;
   CheckReport& report = reports_[index];
-  report.not_run.clear();
+  report.not_run.reset();
   report.exit_code = number_at<int>(record, "exit");
   report.signal = number_at<int>(record, "signal");
   report.timed_out = flag_at(record, "timed_out");

@@ -39,6 +39,12 @@ bool lacks_toolkit(std::string_view message) {
                                 "CDI spec not found"});
 }
 
+Finding no_container_toolkit() {
+  Finding finding = not_tested("The engine cannot give containers a GPU.");
+  finding.fix = "Install the NVIDIA Container Toolkit, and restart the engine.";
+  return finding;
+}
+
 Finding start_refusal(const std::string& message) {
   if (const size_t at = message.find("unsatisfied condition: "); at != std::string::npos) {
     const std::string condition = split(message.substr(at + 23), ',').front();
@@ -48,11 +54,13 @@ Finding start_refusal(const std::string& message) {
                         shortened(split(condition, ':').front(), 60)),
             "Update the driver, or use an image for an older CUDA."};
   }
+  if (lacks_toolkit(message)) return no_container_toolkit();
   Finding finding =
       not_tested("The engine could not start the container: " + shortened(message, 600));
-  if (lacks_toolkit(message)) {
-    finding.detail = "The engine cannot give containers a GPU.";
-    finding.fix = "Install the NVIDIA Container Toolkit, and restart the engine.";
+  if (contains(message, "Runtime Hook directly")) {
+    finding.fix =
+        "Give the engine NVIDIA's runtime: sudo nvidia-ctk runtime configure --runtime=docker && "
+        "sudo systemctl restart docker";
   } else if (contains(message, "CDI device")) {
     finding.fix =
         "Write the CDI specification, or write it again: sudo nvidia-ctk cdi generate "

@@ -88,6 +88,7 @@ GpuSearch search_result(const CheckReport& report);
 // What a runtime's refusal to start a container says of the environment, or of the host.
 Finding start_refusal(const std::string& message);
 bool lacks_toolkit(std::string_view message);
+Finding no_container_toolkit();
 
 // The probe's command in a container, through the script that activates the environment.
 Strings probe_command(const Inventory& inventory);

@@ -4,6 +4,7 @@
 
 #include "cuda/signatures.hpp"
 #include "docker/container.hpp"
+#include "docker/pull_watch.hpp"
 #include "scan/packages.hpp"
 #include "scan/tar.hpp"
 #include "util/back_off.hpp"
@@ -27,6 +28,9 @@ Image pull_with_patience(Engine& engine, const std::string& name, Activity& acti
   for (int attempt = 1;; ++attempt) {
     try {
       return pull_image(engine, name, activity);
+    } catch (const PullStalled& stall) {
+      if (attempt > 1) throw;
+      activity.update(std::string("trying again: ") + stall.what());
     } catch (const SurroundingsError& error) {
       const bool passing = contains_any(
           lower(error.what()),
@@ -68,6 +72,11 @@ Image obtain_image(SourceContext& context, const std::string& name) {
   Activity activity(context.progress, "pulling " + name);
   try {
     return pull_with_patience(context.engine, name, activity);
+  } catch (const PullStalled& stall) {
+    throw NoEnvironment(
+        {Cause::not_tested, Severity::fail, name,
+         fmt::format("{} cannot be pulled: {}", name, stall.what()),
+         "Check the registry, and the network or proxy on the way to it. Then run again."});
   } catch (const EngineRefusal& refusal) {
     // Podman and the containerd store give a digest also to an image that no registry ever had.
     if (held && contains_any(refusal.what(), {"pull access denied",

@@ -130,6 +130,8 @@ class Preparation {
     if (environment_.is_built() || environment_.image.empty()) return;
     source_.name = environment_.image;
     source_.pinned = pinned_name(image, environment_.image);
+    source_.pinned_is_unproven =
+        context_.engine.info().podman || source_.pinned.ends_with("@" + image.id);
   }
 
   void start() {

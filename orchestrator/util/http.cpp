@@ -171,6 +171,7 @@ struct HttpResponse::Transfer {
   void advance_until(Condition enough) {
     while (!enough() && !outcome) {
       if (request.on_interrupt == OnInterrupt::stop) throw_if_interrupted();
+      if (request.while_waiting) request.while_waiting();
       int running = 0;
       curl_multi_perform(multi.get(), &running);
       if (request.tunnel) request.tunnel->attend();

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -60,7 +61,8 @@ struct HttpRequest {
   OnInterrupt on_interrupt = OnInterrupt::stop;
   std::chrono::seconds stall_limit = {};  // with no byte received; zero for none
   std::shared_ptr<Tunnel> tunnel = {};
-  std::string proxy = {};  // in place of the one that the variables name
+  std::string proxy = {};                    // in place of the one that the variables name
+  std::function<void()> while_waiting = {};  // called several times a second, and may throw
 };
 
 // A server answered, with a refusal.

@@ -18,6 +18,14 @@ Findings judge_device(const CheckContext& context, const CheckReport& report, co
   const Observation seen = {report, "the driver",
                             fmt::format("The GPU cannot be used: {}.", step.detail)};
   if (step.status == CheckStatus::pass) {
+    if (const std::string folder = step.fact("unlisted-folder"); !folder.empty()) {
+      return {
+          {Cause::no_gpu_access, Severity::note, folder,
+           fmt::format("The driver is in {}, where this environment's loader does not look. The "
+                       "checks ran with that folder on LD_LIBRARY_PATH.",
+                       folder),
+           fmt::format("Add {} to LD_LIBRARY_PATH for your own programs too.", folder)}};
+    }
     const std::optional<int64_t> free = parse_integer(step.fact("free"));
     if (!free || *free >= least_free) return {};
     return {explain_symptom(context,

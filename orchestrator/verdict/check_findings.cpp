@@ -192,7 +192,7 @@ std::string summary_of(const CheckReport& report) {
 }  // namespace
 
 CheckOutcome judge_check(const CheckContext& context, const CheckReport& report) {
-  if (!report.not_run.empty()) return {{report.name, CheckStatus::skip, 0, report.not_run}, {}};
+  if (report.not_run) return {{report.name, CheckStatus::skip, 0, *report.not_run}, {}};
   CheckOutcome outcome = {{report.name, CheckStatus::pass, report.seconds, summary_of(report),
                            std::string(trim(report.output))},
                           {}};

@@ -1,5 +1,7 @@
 #include "verdict/coverage.hpp"
 
+#include <fmt/core.h>
+
 #include <set>
 
 #include "cuda/toolkits.hpp"
@@ -59,13 +61,12 @@ const FatbinGroup& best_common_group(const Binary& binary, const Machine& machin
 }  // namespace
 
 int ptx_needed(const FatbinGroup& group, ComputeCapability gpu) {
-  int lowest = 0;
+  std::pair<ComputeCapability, int> newest = {};
   for (const GpuImage& image : group.images) {
-    if (image.kind != CodeKind::ptx || fit(image, gpu) == Fit::no) continue;
-    const int version = std::max(image.ptx_version, 1);
-    lowest = lowest == 0 ? version : std::min(lowest, version);
+    if (image.kind == CodeKind::ptx && fit(image, gpu) != Fit::no)
+      newest = std::max(newest, {image.arch, std::max(image.ptx_version, 1)});
   }
-  return lowest;
+  return newest.second;
 }
 
 Support support(const FatbinGroup& group, const Machine& machine) {
@@ -113,6 +114,12 @@ const FatbinGroup& widest_group(const Binary& binary, const FatbinGroup& group) 
 }
 
 std::string code_in_words(const FatbinGroup& group) {
+  if (group.assumed) {
+    const GpuImage& newest = group.images.back();
+    return fmt::format("at most the code that its toolkit can compile, which is for {} {}",
+                       group.images.front().name(),
+                       generation_of(newest.arch) != nullptr ? "to " + newest.name() : "and newer");
+  }
   Strings sass;
   Strings ptx;
   for (const GpuImage& image : group.images)

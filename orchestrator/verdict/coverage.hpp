@@ -20,7 +20,8 @@ Support support(const FatbinGroup& group, const Machine& machine);
 
 inline bool runs(Support support) { return support >= Support::jit; }
 
-// The lowest PTX version by which the group could run on this GPU; 0 if by none.
+// The version of the PTX that would be chosen for this GPU: that for the newest architecture which
+// fits, whatever the driver can compile. 0 if none fits.
 int ptx_needed(const FatbinGroup& group, ComputeCapability gpu);
 
 // The groups of a file that are built for its whole range of GPUs. The others are tuned: vendor

@@ -84,12 +84,32 @@ void judge_gpu_support(const Question& question, const Generation& generation, F
   }
 }
 
+void judge_unknown_gpu(const Question& question, Findings& findings) {
+  const Version first = first_driver_of(question.gpu.capability);
+  if (!question.driver || driver_reaches(*question.driver, first)) return;
+  findings.push_back(
+      {Cause::driver_too_old,
+       Severity::fail,
+       "driver " + question.driver->text(),
+       fmt::format(
+           "Driver {} is older than this GPU: envmatrix's tables, which end at CUDA {}, have "
+           "no {} before branch {}.",
+           question.driver->text(), toolkits().back().cuda.text(), question.gpu.capability.sm(),
+           first.text()),
+       fmt::format("Update the driver to one that lists this GPU: {} at the least.",
+                   working_drivers(question).lowest.text()),
+       {check_names::kernels}});
+}
+
 void judge_toolkit_floor(const Question& question, const Generation* generation,
                          const Runtime& runtime, Findings& findings) {
   const Version lowest = lowest_driver(runtime.cuda, question.driver);
-  const std::string needs =
-      fmt::format("{} is built for CUDA {}{}, which needs driver {} or newer", runtime.title,
-                  runtime.cuda.text(), runtime.at_least ? " or newer" : "", lowest.text());
+  const bool beyond_tables = runtime.cuda.major() > toolkits().back().cuda.major();
+  const std::string needs = fmt::format(
+      "{} is built for CUDA {}{}, which needs {}", runtime.title, runtime.cuda.text(),
+      runtime.at_least ? " or newer" : "",
+      beyond_tables ? fmt::format("a driver newer than {}", toolkits().back().linux_driver.major())
+                    : fmt::format("driver {} or newer", lowest.text()));
   const std::string subject = "CUDA " + runtime.cuda.text();
   if (generation != nullptr && generation->last_branch &&
       branch_of(lowest) > *generation->last_branch) {
@@ -114,6 +134,13 @@ void judge_toolkit_floor(const Question& question, const Generation* generation,
           "this branch and the container toolkit puts it to use.";
     }
     findings.push_back(std::move(finding));
+  } else if (question.driver && beyond_tables) {
+    findings.push_back({Cause::no_evidence,
+                        Severity::note,
+                        subject,
+                        needs + ". Which one, envmatrix's tables do not tell.",
+                        "Measure on the GPU, or update envmatrix.",
+                        {runtime.check}});
   } else if (question.driver && runtime.at_least &&
              !driver_reaches(*question.driver, lowest_driver(Version(12, 0)))) {
     findings.push_back(
@@ -213,15 +240,19 @@ void judge_driver(const Question& question, Findings& findings) {
   if (generation != nullptr && generation->tegra) return;
   for (const Runtime& runtime : runtimes_of(question.stack))
     judge_toolkit_floor(question, generation, runtime, findings);
-  if (generation != nullptr) judge_gpu_support(question, *generation, findings);
+  if (generation != nullptr) {
+    judge_gpu_support(question, *generation, findings);
+  } else {
+    judge_unknown_gpu(question, findings);
+  }
   judge_requirements(question, generation, findings);
 }
 
 DriverRange working_drivers(const Question& question) {
   DriverRange range;
-  if (const Generation* generation = generation_of(question.gpu.capability)) {
-    range = {generation->first_driver, generation->last_branch};
-  }
+  range.lowest = first_driver_of(question.gpu.capability);
+  if (const Generation* generation = generation_of(question.gpu.capability))
+    range.last_branch = generation->last_branch;
   const auto raise_to = [&](const Version& driver) {
     range.lowest = std::max(range.lowest, driver);
   };
@@ -234,9 +265,7 @@ DriverRange working_drivers(const Question& question) {
     for (const FatbinGroup* group : needed_groups(subject, any_driver)) {
       if (support(*group, any_driver) != Support::jit) continue;
       const Toolkit* toolkit = first_toolkit_with_ptx(ptx_needed(*group, question.gpu.capability));
-      const std::string beyond_the_table =
-          std::to_string(toolkits().back().linux_driver.major() + 1);
-      raise_to(toolkit != nullptr ? toolkit->linux_driver : Version(beyond_the_table));
+      raise_to(toolkit != nullptr ? toolkit->linux_driver : first_driver_beyond_tables());
     }
   }
   for (const auto& [name, expression] : requirements_of(question.stack.inventory->env)) {

@@ -89,6 +89,23 @@ Finding jit_finding(const Question& question, const Subject& subject, const Mach
           rebuildable ? fix_by_rebuilding(question, subject) : fix_by_newer_build(question))};
 }
 
+// NVIDIA's linker then refuses the fatbin. What the driver does is not documented.
+std::optional<Finding> mixed_ptx_finding(const Question& question, const Subject& subject,
+                                         const Machine& machine) {
+  if (!machine.newest_ptx) return std::nullopt;
+  for (const FatbinGroup* group : needed_groups(subject, machine)) {
+    const int version = ptx_needed(*group, machine.gpu);
+    if (support(*group, machine) != Support::jit || version <= *machine.newest_ptx) continue;
+    Finding finding = ptx_finding(question, subject, *group);
+    finding.severity = std::max(finding.severity, Severity::warn);
+    finding.detail +=
+        " It also has older PTX that would do, but NVIDIA's linker does not fall back to that, and "
+        "the driver may not.";
+    return finding;
+  }
+  return std::nullopt;
+}
+
 std::optional<Finding> gap_finding(const Question& question, const Subject& subject,
                                    const Machine& machine) {
   uint64_t gaps = 0;
@@ -157,6 +174,8 @@ void judge_file(const Question& question, const Subject& subject, const Machine&
                                     question.gpu.capability.sm()),
                         disproof_of(subject)});
   } else if (subject.role != Role::unused) {
+    if (auto mixed = mixed_ptx_finding(question, subject, machine))
+      findings.push_back(std::move(*mixed));
     if (level == Support::jit) findings.push_back(jit_finding(question, subject, machine));
     const bool beyond_tables = level == Support::jit && question.driver && !machine.newest_ptx &&
                                first_toolkit_with_ptx(ptx_needed(deciding, machine.gpu)) == nullptr;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "cuda/gpu_names.hpp"
+#include "verdict/bare_calls.hpp"
 #include "verdict/check_findings.hpp"
 #include "verdict/check_names.hpp"
 #include "verdict/predict.hpp"
@@ -14,7 +15,7 @@ namespace {
 
 const CheckReport* device_report(const std::vector<CheckReport>& reports) {
   const auto found = std::ranges::find_if(reports, [](const CheckReport& report) {
-    return report.name == check_names::device && !report.from_matrix && report.not_run.empty();
+    return report.name == check_names::device && !report.from_matrix && !report.not_run;
   });
   return found == reports.end() ? nullptr : &*found;
 }
@@ -113,10 +114,14 @@ void judge_cell(const Stack& stack, const std::vector<CheckReport>& reports, Cel
   bool measured = false;
   std::set<std::string> proofs;
   std::set<std::string> doubts;
+  const BareCalls bare_calls({stack, met, predicted, device_check != nullptr}, reports);
+  for (const auto& [path, framework] : bare_calls.loaded())
+    proofs.insert(check_names::step(check_names::load, path));
   for (const CheckReport& report : reports) {
     Findings known = seen;
     append(known, predicted);
     CheckOutcome outcome = judge_check({stack, met, known, device_check != nullptr}, report);
+    bare_calls.excuse(report, outcome.findings);
     if (&report == device_check)
       measured = !devices.empty() && outcome.result.status == CheckStatus::pass;
     add_proofs(report, outcome.result, measured, proofs);

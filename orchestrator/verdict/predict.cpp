@@ -17,6 +17,7 @@ std::map<std::string, Strings> code_of(const Stack& stack) {
         subject.principal || (subject.role != Role::framework && subject.role != Role::vendor &&
                               subject.role != Role::unused);
     if (!counts || subject.binary->fatbins.empty() || code.size() == most_files) continue;
+    if (subject.binary->fatbins.front().assumed) continue;
     std::set<GpuImage> images;
     for (const FatbinGroup& group : subject.binary->fatbins)
       images.insert(group.images.begin(), group.images.end());

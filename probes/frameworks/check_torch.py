@@ -1,5 +1,6 @@
 """Checks PyTorch, from 0.3 on, and torchvision's operators. Nothing here needs numpy."""
 
+import ctypes
 import functools
 import glob
 import importlib.util
@@ -132,6 +133,22 @@ def torchscript(on_gpu: bool) -> str:
     return f"{detail}, as a {fused.group(1)}"
 
 
+def nvrtc(on_gpu: bool) -> str:
+    """Whether NVRTC finds its builtins depends on how torch loaded it, so it is asked in here."""
+    paths = [path for path in steps.loaded_libraries() if re.search(r"/libnvrtc\.so[.\d]*$", path)]
+    if not paths:
+        raise Skip("torch has not loaded NVRTC")
+    source = b"__global__ void nothing() {}"
+    library, program, size = ctypes.CDLL(paths[0]), ctypes.c_void_p(), ctypes.c_size_t()
+    library.nvrtcCreateProgram(ctypes.byref(program), source, None, 0, None, None)
+    if library.nvrtcCompileProgram(program, 0, None) == 0:
+        return "its NVRTC compiles"
+    library.nvrtcGetProgramLogSize(program, ctypes.byref(size))
+    log = ctypes.create_string_buffer(size.value + 1)
+    library.nvrtcGetProgramLog(program, log)
+    raise Failure("nvrtcCompileProgram: " + log.value.decode(errors="replace"))
+
+
 def require_compile_tools(on_gpu: bool) -> None:
     """Skips where torch.compile lacks something that says nothing of the environment's fit."""
     import torch
@@ -208,6 +225,7 @@ STEPS = [
     Step("convolution", convolution),
     Step("backward", backward),
     Step("torchscript", torchscript),
+    Step("nvrtc", nvrtc, needs_no_device=True),
     Step("compile", torch_compile),
     Step("nms", nms, subject="torchvision"),
     Step("roi-align", roi_align, subject="torchvision"),

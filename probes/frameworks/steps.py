@@ -14,10 +14,11 @@ import argparse
 import contextlib
 import functools
 import json
+import re
 import sys
 import time
 import traceback
-from typing import Any, Callable, Dict, Iterable, Iterator, NamedTuple, Optional, Sequence
+from typing import Any, Callable, Dict, Iterable, Iterator, List, NamedTuple, Optional, Sequence
 
 IMPORT = "import"
 FIRST_LAUNCH = "first-launch"
@@ -54,6 +55,7 @@ class Step(NamedTuple):
     action: Callable[[bool], str]
     subject: Optional[str] = None
     gpu_only: bool = False
+    needs_no_device: bool = False  # It then runs in `import` mode too.
 
 
 def describe(error: BaseException) -> str:
@@ -105,6 +107,12 @@ def importing(on_gpu: bool) -> Iterator[None]:
         raise Skip(reason) from error
 
 
+def loaded_libraries() -> List[str]:
+    """The real paths of NVIDIA's libraries in this process."""
+    with open("/proc/self/maps", encoding="utf-8", errors="replace") as maps:
+        return sorted(set(re.findall(r" (/.*/lib(?:cu|nv)[^/\n]*)$", maps.read(), re.MULTILINE)))
+
+
 def _emit(event: Dict[str, Any]) -> None:
     # The framework may have left a line unfinished, or replaced sys.stdout.
     print(f"\n@envmatrix {json.dumps(event)}", file=sys.__stdout__, flush=True)
@@ -134,6 +142,9 @@ def _run_step(step: Step, on_gpu: bool) -> str:
         "fault": fault,
         "subject": subject,
     }
+    libraries = loaded_libraries()
+    if libraries:
+        event["facts"] = {"loaded": "\n".join(libraries)}
     _emit({key: value for key, value in event.items() if value is not None})
     return status
 
@@ -162,10 +173,9 @@ def main(load: Callable[[bool], str], steps: Sequence[Step]) -> None:
     parser.add_argument(
         "mode",
         choices=["import", "gpu", "cpu"],
-        help="only import the framework, or also run its steps on the GPU or (for tests) the CPU",
+        help="only what needs no device, or all steps, on the GPU or (for tests) the CPU",
     )
     mode = parser.parse_args().mode
     plan = [Step(IMPORT, functools.partial(_import, load))]
-    if mode != "import":
-        plan.extend(steps)
+    plan.extend(step for step in steps if mode != "import" or step.needs_no_device)
     sys.exit(run(plan, on_gpu=mode == "gpu"))

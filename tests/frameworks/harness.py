@@ -18,7 +18,12 @@ def results_in(output):
     results = events[1::2]
     assert events[::2] == [{"step": result["step"], "status": "started"} for result in results]
     for result in results:
-        assert set(result) - {"fault", "subject"} == {"step", "status", "seconds", "detail"}
+        assert set(result) - {"fault", "subject", "facts"} == {
+            "step",
+            "status",
+            "seconds",
+            "detail",
+        }
         assert result["status"] in ("pass", "fail", "skip")
         assert isinstance(result["seconds"], float)
         assert 0 < len(result["detail"]) <= 2000

@@ -7,7 +7,7 @@ import pytest
 from harness import run_script, statuses
 
 STEPS = {
-    "torch": "matmul convolution backward torchscript compile nms roi-align",
+    "torch": "matmul convolution backward torchscript nvrtc compile nms roi-align",
     "tensorflow": "matmul matmul-fp16 convolution backward",
     "jax": "matmul matmul-fp16 convolution backward",
     "cupy": "matmul matmul-fp16 reduction",
@@ -20,11 +20,18 @@ class Case(NamedTuple):
     build: str
     fault: str
     reason: str  # Matches the framework's own words, with or without a driver on the machine.
-    absent: str = ""  # A step for a feature that this version lacks.
+    absent: str = ""  # The steps for features that this version lacks.
 
     @property
     def framework(self):
         return self.name.split("-")[0]
+
+    @property
+    def steps(self):
+        return dict.fromkeys(STEPS[self.framework].split()).keys()
+
+    def expected(self, names):
+        return [(name, "skip" if name in self.absent.split() else "pass") for name in names]
 
     def run(self, python, mode):
         return run_script(python, f"check_{self.framework}.py", mode)
@@ -33,8 +40,8 @@ class Case(NamedTuple):
 TORCH_REASON = r"is False: \w+Error: "
 CASES = [
     Case("torch", "built for CUDA 13.2; torchvision 0.29.2", "no-gpu", TORCH_REASON, "torchscript"),
-    Case("torch-middle", "built for CUDA 11.7", "no-gpu", TORCH_REASON, "compile"),
-    Case("torch-old", "1.1.0, built for CUDA 9.0", "no-gpu", TORCH_REASON, "compile"),
+    Case("torch-middle", "built for CUDA 11.7", "no-gpu", TORCH_REASON, "nvrtc compile"),
+    Case("torch-old", "1.1.0, built for CUDA 9.0", "no-gpu", TORCH_REASON, "nvrtc compile"),
     Case("tensorflow", "2.22.0, built for CUDA 12.5", "no-gpu", "cuInit"),
     Case("tensorflow-old", "1.15.5, built for CUDA 10", "no-gpu", "cuInit"),
     Case("jax", "0.10.2, built for CUDA 12", "no-gpu", r"sees no GPU: RuntimeError: .*\n.+"),
@@ -49,15 +56,14 @@ pytestmark = pytest.mark.parametrize(
 )
 
 
-def test_import_mode_only_describes_the_build(python, case):
+def test_import_mode_describes_the_build_and_needs_no_device(python, case):
     results = case.run(python, "import")
-    assert statuses(results) == {"import": "pass"}
+    assert list(statuses(results).items()) == case.expected(["import", *case.steps & {"nvrtc"}])
     assert case.build in results["import"]["detail"]
 
 
 def test_every_step_passes_on_the_cpu(python, case):
-    names = ["import", "first-launch", *STEPS[case.framework].split()]
-    expected = [(name, "skip" if name == case.absent else "pass") for name in names]
+    expected = case.expected(["import", "first-launch", *case.steps])
     assert list(statuses(case.run(python, "cpu")).items()) == expected
 
 

@@ -8,7 +8,7 @@ from engine import Images, docker, glibc_files, import_image, require_engine
 from machine import RTX_3060, V100, Machine
 from network import private_network
 from podman import running_podman
-from private_engine import running_gpu_engine
+from private_engine import current_engine_files, running_gpu_engine
 from product import ROOT, Envmatrix
 from registry import running_registry
 from rigs import A100, cuda_files
@@ -23,6 +23,7 @@ def loopback():
     # These download.
     cluster_tools()
     apptainer_tools()
+    current_engine_files()
     driver_libraries()
     cuda_files()
     with private_network():
@@ -42,6 +43,13 @@ def home_engine(loopback):
     with running_gpu_engine(own_network=False) as engine, pytest.MonkeyPatch.context() as patch:
         Machine(()).install(engine.driver_folder)
         patch.setenv("DOCKER_HOST", engine.address)
+        yield engine
+
+
+@pytest.fixture(scope="session")
+def current_engine(loopback):
+    """Docker 28 or newer with the containerd store. It has no GPU."""
+    with running_gpu_engine(own_network=False, parts=(), current=True) as engine:
         yield engine
 
 

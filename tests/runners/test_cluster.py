@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from cells import reason, script
 from certificates import make_certificates
-from cluster import NODE
+from cluster import LABELS, NODE
 from engine import docker, glibc_files, no_engine
 from packages import write_tree
 from product import PROGRAM, ROOT, shell
@@ -136,6 +136,17 @@ def test_a_tainted_node_is_used_only_with_its_toleration(
     assert verdict(tolerated.cell) == "pass measured"
 
 
+def test_a_node_with_only_its_clouds_label_is_used(envmatrix, runner, cluster, published_image):
+    cloud = "cloud.google.com/gke-accelerator"
+    cluster.kubectl("label", "node", NODE, f"{cloud}=nvidia-h100-80gb", *(f"{n}-" for n in LABELS))
+    try:
+        cell = envmatrix.run(matrix_of(published_image, "H100"), runner()).cell
+    finally:
+        restored = [f"{name}={value}" for name, value in LABELS.items()]
+        cluster.kubectl("label", "node", NODE, f"{cloud}-", *restored)
+    assert (verdict(cell), cell["device"]["driver"]) == ("pass measured", "580.65.06")
+
+
 def test_a_pod_that_gets_no_gpu_is_not_measured(envmatrix, runner, published_image):
     cell = envmatrix.run(matrix_of(published_image, "H100"), runner(runtime_class="")).cell
     assert (cell["verdict"], cell["evidence"]) == ("error", "predicted")
@@ -166,8 +177,29 @@ def test_a_built_image_needs_a_registry(envmatrix, runner, cuda_image):
     assert "no `registry`" in reason(cell)
 
 
-def test_an_image_that_was_loaded_by_hand_has_to_be_the_same(envmatrix, runner, cluster, images):
-    name = images.with_glibc(cuda_files(), env={"LD_LIBRARY_PATH": CUDA_LIB})
+@pytest.fixture(params=["home_engine", "current_engine"])
+def either_store(request, envmatrix, monkeypatch):
+    envmatrix.env["DOCKER_HOST"] = request.getfixturevalue(request.param).address
+    monkeypatch.setenv("DOCKER_HOST", envmatrix.env["DOCKER_HOST"])
+
+
+def test_an_image_that_no_registry_has_is_pushed_at_once(
+    envmatrix, runner, cluster, images, registry, either_store
+):
+    name = images.with_glibc(
+        cuda_files(), name=images.tag(registry), env={"LD_LIBRARY_PATH": CUDA_LIB}
+    )
+    cell = envmatrix.run(matrix_of(name, "H100"), runner(registry=f"{registry}/copies")).cell
+    assert verdict(cell) == "pass measured"
+    assert images.id not in cluster.kubectl("get", "events", NAMESPACE)
+
+
+def test_an_image_that_was_loaded_by_hand_has_to_be_the_same(
+    envmatrix, runner, cluster, images, registry, either_store
+):
+    name = images.with_glibc(
+        cuda_files(), name=images.tag(registry), env={"LD_LIBRARY_PATH": CUDA_LIB}
+    )
     docker("save", "--output", envmatrix.folder / "image.tar", name)
     cluster.load(envmatrix.folder / "image.tar")
     assert verdict(envmatrix.run(matrix_of(name, "H100"), runner()).cell) == "pass measured"

@@ -6,7 +6,6 @@ import json
 import platform
 import secrets
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -16,9 +15,9 @@ from forge import forge
 from machine import H100, Machine
 from network import enclosed, in_private_network, own_cgroup, program, require_root
 from packages import tar, write_tree
-from private_engine import hook_command
 from product import shell
 from registry import free_port
+from toolkit_parts import runtime_program
 
 NODE = "127.0.0.1"  # the name is also its address, at which the API server asks for logs
 GPU = "nvidia.com/gpu"
@@ -36,25 +35,6 @@ BUSYBOX = "localhost/busybox:1"  # on the node from the start; it also holds eac
 # The kubelet sets these at its start, and they hold for the whole machine.
 KERNEL_SETTINGS = ["vm/overcommit_memory", "vm/panic_on_oom", "kernel/panic"]
 KERNEL_SETTINGS += ["kernel/panic_on_oops", "kernel/keys/root_maxkeys", "kernel/keys/root_maxbytes"]
-
-# Stands in for nvidia-container-runtime. With no device plugin to choose, a pod gets the first GPU.
-RUNTIME = """#!{python} -IS
-import json, os, sys
-
-if "create" in sys.argv:
-    path = sys.argv[sys.argv.index("--bundle") + 1] + "/config.json"
-    with open(path) as file:
-        spec = json.load(file)
-    env = dict(entry.split("=", 1) for entry in spec["process"]["env"])
-    devices = env.get("NVIDIA_VISIBLE_DEVICES")
-    if spec["annotations"]["io.kubernetes.cri.container-type"] != "sandbox" and devices != "void":
-        if devices is None:
-            spec["process"]["env"].append("NVIDIA_VISIBLE_DEVICES=0")
-        spec.setdefault("hooks", dict()).setdefault("prestart", []).append({hook!r})
-        with open(path, "w") as file:
-            json.dump(spec, file)
-os.execv({runc!r}, [{runc!r}, *sys.argv[1:]])
-"""
 
 # containerd insists on an address for eth0. This claims one, and so a pod has only its loopback.
 NO_NETWORK = {
@@ -142,7 +122,7 @@ class Cluster:
 
 
 def start_containerd(cluster):
-    folder, hook = cluster.folder, hook_command(cluster.driver_folder)
+    folder = cluster.folder
     runc = program("runc", "runc")
     network = {"cniVersion": "0.3.1", "name": "none", "plugins": [{"type": "none"}]}
     config = f"""
@@ -162,10 +142,9 @@ def start_containerd(cluster):
             [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.{handler}.options]
             BinaryName = "{binary}"
         """
-    hook = {"path": hook[0], "args": hook}
     files = {
         "containerd.toml": config,
-        "nvidia-runtime": RUNTIME.format(python=sys.executable, hook=hook, runc=runc),
+        "nvidia-runtime": runtime_program(cluster.driver_folder),
         "cni/bin/loopback": Path(program("/usr/lib/cni/loopback", "containernetworking-plugins")),
         "cni/bin/none": f"#!/bin/sh\ncat >/dev/null\necho '{json.dumps(NO_NETWORK)}'\n",
         "cni/conf/none.conflist": json.dumps(network),

@@ -1,8 +1,9 @@
 """Machines with a GPU, as the stand-in driver shows them."""
 
+import json
 import shutil
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 from packages import Symlink, write_tree
 from standin_builds import driver_libraries
@@ -24,6 +25,16 @@ def uuid_of(index):
     return f"GPU-{uuid.uuid5(uuid.NAMESPACE_OID, str(index))}"
 
 
+@dataclass(frozen=True)
+class Host:
+    """How the container toolkit puts the driver into a container."""
+
+    folder: str = "/usr/lib64"
+    loader: str = "cache"  # it is told the folder, or reads it from "conf" files, or learns "none"
+    isolates: bool = True  # if not, a container gets every GPU, whichever it asked for
+    needs_runtime: bool = False  # the hook refuses to work unless NVIDIA's runtime calls it
+
+
 @dataclass
 class Machine:
     """`faults` gives a function or kernel an error number, "hang", "crash", "flood" or "wrong"."""
@@ -34,6 +45,7 @@ class Machine:
     jit_seconds: int = 0
     faults: dict = field(default_factory=dict)
     first_uuid: int = 0  # so that the GPUs of two machines can be told apart
+    host: Host = Host()
 
     def uuids(self):
         return [
@@ -60,4 +72,4 @@ class Machine:
 
     def install(self, folder):
         shutil.rmtree(folder, ignore_errors=True)
-        return write_tree(folder, self.files())
+        return write_tree(folder, {**self.files(), "host.json": json.dumps(asdict(self.host))})

@@ -1,7 +1,6 @@
 """Debian's real Podman as an API service, which gives out the stand-in GPU through CDI."""
 
 import contextlib
-import json
 import os
 import socket
 import tempfile
@@ -18,28 +17,13 @@ from network import (
     require_root,
 )
 from packages import write_tree
-from private_engine import hook_command
+from toolkit_parts import write_cdi_spec
 
 
 @dataclass
 class Podman:
     address: str
     driver_folder: Path  # what the hook gives to containers
-
-
-def cdi_spec(driver_folder, uuids):
-    hook = hook_command(driver_folder)
-    devices = [
-        {"name": name, "containerEdits": {"env": [f"NVIDIA_VISIBLE_DEVICES={name}"]}}
-        for name in ["all", *uuids]
-    ]
-    edits = {
-        # Under CDI, an image's requirement and capabilities count for nothing.
-        "env": ["NVIDIA_DISABLE_REQUIRE=1", "NVIDIA_DRIVER_CAPABILITIES=all"],
-        "hooks": [{"hookName": "createRuntime", "path": hook[0], "args": hook}],
-    }
-    spec = {"cdiVersion": "0.5.0", "kind": "nvidia.com/gpu", "devices": devices}
-    return json.dumps({**spec, "containerEdits": edits})
 
 
 def settings(folder):
@@ -97,8 +81,7 @@ def running_podman(folder, machine=None, cdi=True):
         enclosure.hide("/var/lib", "/var/tmp", "/dev/shm", "/etc/cdi")
         confine(enclosure, cgroup)
         if cdi:
-            spec = cdi_spec(driver_folder, machine.uuids())
-            enclosure.run("sh", "-c", "mkdir /run/cdi && cat > /run/cdi/nvidia.json", input=spec)
+            write_cdi_spec(enclosure, driver_folder, machine.uuids())
         path = Path(sockets, "podman.sock")
         env = {**os.environ, "CONTAINERS_CONF": str(folder / "containers.conf")}
         env["CONTAINERS_REGISTRIES_CONF"] = str(folder / "registries.conf")

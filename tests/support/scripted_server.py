@@ -19,6 +19,7 @@ class Answer:
     body: bytes = b""
     headers: dict = field(default_factory=dict)
     cut_after: int | None = None  # the connection breaks after this many bytes of the body
+    hold: threading.Event | None = None  # and stays open, silent, until this is set
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -31,9 +32,13 @@ class Handler(http.server.BaseHTTPRequestHandler):
         for name, value in {"Content-Length": len(answer.body), **answer.headers}.items():
             self.send_header(name, str(value))
         self.end_headers()
+        if self.command == "HEAD":
+            return
         self.wfile.write(answer.body[: answer.cut_after])
+        if answer.hold:
+            answer.hold.wait()
 
-    do_POST = do_GET
+    do_POST = do_HEAD = do_GET
 
     def log_message(self, *_):
         pass

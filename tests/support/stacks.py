@@ -80,10 +80,14 @@ def python_files():
     }
 
 
-def torch_files(version, toolkit, codes=None, nvrtc=None, site=SITE):
-    """The stand-in torch, with the toolkit's libraries inside. It opens the soname `nvrtc`."""
+def torch_files(version, toolkit, codes=None, nvrtc=None, site=SITE, preloads=()):
+    """The stand-in torch, with the toolkit's libraries inside.
+
+    It opens the soname `nvrtc` to compile, and the `preloads` as it is imported.
+    """
     kernels = cuda_library("libtorch_cuda.so", codes or toolkit.codes, toolkit.paths())
     facts = f"__version__ = {version!r}\ncuda = {toolkit.cuda!r}\nnvrtc = {nvrtc!r}\n"
+    facts += f"preloads = {preloads!r}\n"
     return {
         f"{site}/torch/__init__.py": SOURCES / "torch.py",
         f"{site}/torch/version.py": facts,

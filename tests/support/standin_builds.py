@@ -61,19 +61,20 @@ def linked(soname, *inputs, texts=None):
 
 
 def driver_libraries():
-    """By soname."""
+    """By soname. The PTX compiler is a real driver's."""
     driver = ["driver", "launch", "gpu_code", "faults", "machine"]
-    parts = {
-        "libcuda.so.1": driver,
-        "libnvidia-ml.so.1": ["nvml", "machine"],
-        "libnvidia-ptxjitcompiler.so.1": ["machine"],
-    }
-    return {name: linked(name, *map(compiled, sources)) for name, sources in parts.items()}
+    parts = {"libcuda.so.1": driver, "libnvidia-ml.so.1": ["nvml", "machine"]}
+    standins = {name: linked(name, *map(compiled, sources)) for name, sources in parts.items()}
+    compiler = "libnvidia-ptxjitcompiler.so.1"
+    return {**standins, compiler: (forge() / "cuda-compat" / compiler).resolve()}
 
 
 def nvcc_12(*arguments):
-    """The last nvcc that compiles for Maxwell, Pascal and Volta."""
-    return [forge() / "bin/nvcc", "-Wno-deprecated-gpu-targets", *arguments]
+    """The last nvcc that compiles for Maxwell, Pascal and Volta.
+
+    The stand-in driver can hand PTX to its compiler only if that is not compressed.
+    """
+    return [forge() / "bin/nvcc", "-Wno-deprecated-gpu-targets", "--no-compress", *arguments]
 
 
 def fatbin(*codes):
@@ -96,6 +97,15 @@ def vendor_library(family, soname, version, codes=()):
             standin_fatbin: .incbin "{fatbin(*codes)}"
         """
     return linked(soname, compiled(family), "build.s", texts={"build.s": assembly})
+
+
+def cudnn_inference_part():
+    """As that of cuDNN 8.7, it looks for an optional library as it loads."""
+    source = """
+        #include <dlfcn.h>
+        static void* const optional = dlopen("libnvrtc.so", RTLD_LAZY);
+    """
+    return linked("libcudnn_cnn_infer.so.8", "part.cpp", texts={"part.cpp": source})
 
 
 def cuda_library(name, codes, needs, rpath="$ORIGIN", module=None):

@@ -114,5 +114,19 @@ TEST(Signatures, StandTogetherBySymptomAndInLowerCase) {
   }
 }
 
+TEST(Catalog, TorchsCondaBuildsCarryPtxUpTo2_0AndForCuda11_8UpTo2_5) {
+  size_t checked = 0;
+  for (const auto& shelved : shelf_of("torch")) {
+    const Build& build = shelved->build();
+    if (build.channel != Channel::conda || build.release() < Version(1, 4)) continue;
+    const bool has_ptx =
+        has(build.code, GpuImage{.kind = CodeKind::ptx, .arch = ComputeCapability{37}});
+    EXPECT_EQ(has_ptx, build.release() < Version(2, 1) || build.cuda == Version(11, 8))
+        << shelved->title();
+    ++checked;
+  }
+  EXPECT_GT(checked, 40);
+}
+
 }  // namespace
 }  // namespace envmatrix

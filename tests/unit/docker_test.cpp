@@ -65,7 +65,7 @@ TEST(EngineEvents, AnErrorAfterA200IsARefusal) {
               testing::ThrowsMessage<EngineRefusal>(HasSubstr("disk full")));
 }
 
-TEST(Containers, AGpuIsAskedForByDeviceOrByCdi) {
+TEST(Containers, AGpuIsAskedForByDeviceByCdiOrThroughTheRuntime) {
   const auto request = [](const std::optional<GpuRequest>& gpu) {
     return container_json({.image = "a", .command = {"b"}, .gpu = gpu}, "run");
   };
@@ -73,6 +73,9 @@ TEST(Containers, AGpuIsAskedForByDeviceOrByCdi) {
               HasSubstr(R"([{"Driver":"","Capabilities":[["gpu"]],"DeviceIDs":["GPU-1"]}])"));
   EXPECT_THAT(request(GpuRequest{GpuRequest::Kind::cdi, "GPU-1"}),
               HasSubstr(R"([{"Driver":"cdi","DeviceIDs":["nvidia.com/gpu=GPU-1"]}])"));
+  EXPECT_THAT(request(GpuRequest{GpuRequest::Kind::runtime, "1"}),
+              AllOf(HasSubstr(R"("Runtime":"nvidia")"), HasSubstr("NVIDIA_VISIBLE_DEVICES=1"),
+                    Not(HasSubstr("DeviceRequests"))));
   EXPECT_THAT(request({}),
               AllOf(Not(HasSubstr("DeviceRequests")), HasSubstr("NVIDIA_VISIBLE_DEVICES=void")));
 }

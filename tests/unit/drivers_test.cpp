@@ -98,5 +98,22 @@ TEST(Toolkits, TheTableIsInOrder) {
   EXPECT_TRUE(std::ranges::is_sorted(toolkits(), {}, &Toolkit::ptx_version));
 }
 
+TEST(Drivers, AGpuThatIsNewerThanTheTablesNeverPassesOnAnOldDriver) {
+  const auto by_ptx = [](const std::string& target) {
+    return summary(predicted(lone_file("ops.so", extension_with("compute_80@78")), target));
+  };
+  for (const char* gpu : {"sm_107", "sm_109", "sm_130"})
+    EXPECT_EQ(by_ptx(gpu + std::string("@535.104.05")), "fail driver-too-old") << gpu;
+  EXPECT_EQ(by_ptx("sm_107@610.43.02"), "fail driver-too-old");
+  EXPECT_EQ(by_ptx("sm_107@615.71.09"), "pass");
+}
+
+TEST(Drivers, AToolkitThatIsNewerThanTheTablesNeverPasses) {
+  EXPECT_EQ(with_cuda("13.5", "H100@580.65.06"), "pass");
+  EXPECT_EQ(with_cuda("13.9", "H100@575.57.08"), "fail driver-too-old");
+  EXPECT_EQ(with_cuda("14.0", "H100@620.70.06"), "fail driver-too-old");
+  EXPECT_EQ(with_cuda("14.0", "H100@700.10"), "unknown no-evidence");
+}
+
 }  // namespace
 }  // namespace envmatrix

@@ -119,5 +119,22 @@ TEST(GpuCode, NothingToJudgeAndADamagedFileAreNeverAPass) {
   EXPECT_EQ(summary(predicted(inventory, "A100")), "unknown no-evidence");
 }
 
+TEST(GpuCode, ThorIsNotOfTheFamilyThatItsOldNumberSuggests) {
+  EXPECT_EQ(alone("sm_101", "sm_101"), "pass");
+  EXPECT_EQ(alone("sm_101a", "sm_101"), "pass");
+  EXPECT_EQ(alone("sm_101", "sm_110"), "pass");
+  EXPECT_EQ(alone("sm_100", "sm_101"), "fail extension-arch");
+  EXPECT_EQ(alone("sm_101", "sm_103"), "fail extension-arch");
+  EXPECT_EQ(alone("sm_100f", "sm_107"), "pass");
+}
+
+TEST(GpuCode, OlderPtxBesideOneThatIsTooNewIsOnlyAHope) {
+  const std::string mixed = "compute_75@78 compute_80@88";
+  EXPECT_EQ(alone(mixed, "H100@535.104.05"), "warn ptx-too-new");
+  EXPECT_EQ(alone(mixed, "T4@535.104.05"), "pass");
+  EXPECT_EQ(alone(mixed, "H100@580.65.06"), "pass");
+  EXPECT_EQ(alone(mixed + " sm_90", "H100@535.104.05"), "pass");
+}
+
 }  // namespace
 }  // namespace envmatrix

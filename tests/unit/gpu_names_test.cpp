@@ -133,5 +133,38 @@ TEST(GpuNames, AGeneralNameMatchesItsVariantsButNoOtherModel) {
   EXPECT_FALSE(matches(parse_target("A30"), slice));
 }
 
+TEST(GpuNames, ACountOrAKitIsNoPartOfTheName) {
+  for (const char* name : {"8xH100", "8x H100", "8 x NVIDIA H100", "H100 x8", "h100:8", "2×H100"})
+    EXPECT_EQ(parse_gpu(name).name, "H100") << name;
+  EXPECT_EQ(parse_gpu("4xRTX 4090").name, parse_gpu("RTX 4090").name);
+  EXPECT_EQ(parse_gpu("Jetson Xavier Dev Kit").capability.number, 72);
+}
+
+TEST(GpuNames, ACellMatchesTheNameThatTheDriverGives) {
+  const std::tuple<const char*, const char*, int> same[] = {
+      {"DGX Spark", "NVIDIA GB10", 121},
+      {"Jetson AGX Orin", "Orin", 87},
+      {"Jetson Orin Nano", "Orin (nvgpu)", 87},
+      {"Jetson Orin", "Orin", 87},
+      {"Jetson Xavier Dev Kit", "Xavier", 72},
+      {"Jetson AGX Thor", "NVIDIA Thor", 110},
+      {"Jetson Nano", "NVIDIA Tegra X1", 53},
+      {"A10", "NVIDIA A10-24Q", 86},
+      {"T4", "GRID T4-16Q", 75},
+      {"A100", "GRID A100D-2-20C", 80},
+      {"A100", "GRID A100X-40C", 80},
+      {"V100", "GRID V100DX-32Q", 70},
+      {"H100", "NVIDIA H100XM-80C", 90},
+      {"H100", "NVIDIA H100L-94C", 90},
+      {"L40S", "NVIDIA L40S-48Q", 89},
+      {"A40", "NVIDIA A40-8Q", 86}};
+  for (const auto& [asked, reported, capability] : same) {
+    EXPECT_TRUE(matches(parse_target(asked), {reported, "", 0, {capability}, {}, {}}))
+        << asked << " is " << reported;
+  }
+  EXPECT_FALSE(matches(parse_target("L40"), {"NVIDIA L40S-48Q", "", 0, {89}, {}, {}}));
+  EXPECT_FALSE(matches(parse_target("A10"), {"NVIDIA A40-8Q", "", 0, {86}, {}, {}}));
+}
+
 }  // namespace
 }  // namespace envmatrix

@@ -102,5 +102,35 @@ export NAME='$PATH'
                             {"NAME", "$PATH"}}));
 }
 
+TEST(Nodes, ACloudsOwnLabelsNameTheGpu) {
+  const std::string type = "node.kubernetes.io/instance-type";
+  const std::string accelerator = "cloud.google.com/gke-accelerator";
+  const std::tuple<std::string, std::string, std::string> rows[] = {
+      {accelerator, "nvidia-tesla-t4", "T4"},
+      {accelerator, "nvidia-l4", "L4"},
+      {accelerator, "nvidia-a100-80gb", "A100 80GB"},
+      {accelerator, "nvidia-h100-80gb", "H100"},
+      {accelerator, "nvidia-h200-141gb", "H200"},
+      {accelerator, "nvidia-b200", "B200"},
+      {accelerator, "nvidia-rtx-pro-6000", "RTX PRO 6000"},
+      {type, "g4dn.xlarge", "T4"},
+      {type, "g5.2xlarge", "A10G"},
+      {type, "g6e.xlarge", "L40S"},
+      {type, "p4d.24xlarge", "A100 40GB"},
+      {type, "p6-b200.48xlarge", "B200"},
+      {type, "Standard_NC4as_T4_v3", "T4"},
+      {type, "Standard_NC6s_v3", "V100"},
+      {type, "Standard_NC24ads_A100_v4", "A100"},
+      {type, "Standard_NV36ads_A10_v5", "A10"},
+      {"karpenter.k8s.aws/instance-gpu-name", "l40s", "L40S"}};
+  for (const auto& [label, value, target] : rows) {
+    const NodeSurvey survey = survey_of({node({{label, value}}, {{"nvidia.com/gpu", "1"}})});
+    ASSERT_EQ(survey.pools.size(), 1U) << value;
+    EXPECT_TRUE(matches(parse_target(target), survey.pools[0].device)) << value;
+    EXPECT_EQ(survey.pools[0].selector.at(label), value);
+  }
+  EXPECT_THAT(survey_of({node({{type, "z9.large"}}, {{"nvidia.com/gpu", "1"}})}).pools, IsEmpty());
+}
+
 }  // namespace
 }  // namespace envmatrix

@@ -28,5 +28,13 @@ TEST(OutputDigest, KeepsTheStartTheEndAndTheRecords) {
   EXPECT_LT(digest.text().size(), 40'000);
 }
 
+TEST(OutputDigest, AHarmlessLineDoesNotHideALaterOneWithTheSameWords) {
+  probe::OutputDigest digest({"is not defined"}, {"we fallback"});
+  digest.add("We fallback: sm_86 is not defined\n");
+  digest.add("fatal: sm_86 is not defined\n");
+  digest.finish();
+  EXPECT_THAT(digest.matches(), ElementsAre("fatal: sm_86 is not defined"));
+}
+
 }  // namespace
 }  // namespace envmatrix

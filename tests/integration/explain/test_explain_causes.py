@@ -229,3 +229,19 @@ def test_the_options_go_before_the_paste(explain):
     cell = explain(CU117_ON_3060, "--gpu", "T4", "--driver", "418.67").cell
     assert verdict(cell) == "fail predicted driver-too-old"
     assert explain(CU117_ON_3060, "--gpu", "RTX 9999").code == 2
+
+
+@pytest.mark.parametrize("build", ["2.16.0+cu134", "2.30.0+cu150"])
+def test_a_build_that_the_catalog_lacks_gets_no_invented_architectures(explain, build):
+    outcome = explain(f"torch {build} on an H100, driver 535.104.05")
+    assert verdict(outcome.cell) == "fail predicted driver-too-old"
+    assert "sm_20" not in outcome.out
+    assert not outcome.cell.get("code")
+
+
+def test_a_warning_that_quotes_an_error_is_not_taken_for_that_error(explain):
+    setup = "tensorflow 2.4.1 on an RTX 3090\n"
+    warning = "W asm_compiler.cc:235] We fallback to the NVIDIA driver for compilation. "
+    error = "ptxas fatal : Value 'sm_86' is not defined for option 'gpu-name'"
+    assert verdict(explain(setup + warning + error).cell) == "pass predicted"
+    assert verdict(explain(setup + error).cell) == "warn predicted toolkit-too-old"

@@ -12,6 +12,7 @@ class ScriptedRegistry(ScriptedServer):
     def __init__(self, tokens=False):
         super().__init__()
         self.realm = f"http://{self.address}/token" if tokens else None
+        self.realm_for_bad_tokens = None
         self.grants_token = lambda request: True
         self.token_field = "token"
         self.valid_tokens = set()
@@ -38,9 +39,8 @@ class ScriptedRegistry(ScriptedServer):
     def answer(self, request):
         self.requests.append(request)
         if request.path != "/token" and not self.admits(request):
-            challenge = (
-                f'Bearer realm="{self.realm}",service="a,b",scope="repository:team/app:pull"'
-            )
+            realm = (request.authorization and self.realm_for_bad_tokens) or self.realm
+            challenge = f'Bearer realm="{realm}",service="a,b",scope="repository:team/app:pull"'
             return Answer(401, headers={"WWW-Authenticate": challenge})
         for ending, answers in self.scripts.items():
             if answers and request.path.endswith(ending):

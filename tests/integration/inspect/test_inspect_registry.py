@@ -99,8 +99,11 @@ def test_a_helper_that_fails_is_named_when_the_image_is_private(engineless, serv
     assert "docker-credential-test" in outcome.err and "session expired" in outcome.err
 
 
-def test_a_token_that_runs_out_is_renewed(engineless, serve):
+@pytest.mark.parametrize("as_nvcr", [False, True])
+def test_a_token_that_runs_out_is_renewed(engineless, serve, as_nvcr):
     registry = serve(tokens=True)
+    if as_nvcr:  # a realm that refuses anonymous users
+        registry.realm_for_bad_tokens = f"http://{registry.address}/for-members"
     name, _ = publish(registry)
 
     def manifest_and_expiry():

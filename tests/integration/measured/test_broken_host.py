@@ -95,6 +95,14 @@ def test_a_refusal_by_the_images_requirement_is_a_failure(host):
     assert verdict(lifted.cell) == "pass measured"
 
 
+def test_no_check_passes_in_a_container_that_never_started(host):
+    host.attach(driver="535.104.05")
+    image = host.cuda_image(env={"NVIDIA_REQUIRE_CUDA": "cuda>=12.9"})
+    cell = host.run(image, checks=[{"name": "mine", "run": "exit 1"}]).cell
+    assert {one["status"] for one in cell["checks"]} == {"skip"}
+    assert check(cell, "mine")["detail"] != ""
+
+
 def test_the_real_link_stub_in_place_of_the_driver_is_recognised(host):
     stub = f"{CUDA_LIB}/stubs/libcuda.so.1"
     files = {stub: forge() / "lib/stubs/libcuda.so"}

@@ -1,11 +1,11 @@
 """Wrong values, slow compiling, and checks that misbehave."""
 
 import json
-import os
+import sys
 
 import pytest
 from machine import H100, ILLEGAL_ADDRESS, RTX_4090
-from product import causes, check
+from product import PROGRAM, causes, check, shell
 from stacks import CUDA_12, CUDA_LIB, Toolkit, torch_files
 from standin_builds import cuda_library
 from verdicts import checks_that, deciding, told, verdict
@@ -124,9 +124,12 @@ def test_a_gigabyte_of_output_is_searched_in_bounded_memory(host):
     matrix = {"environment": {"image": host.cuda_image()}, "checks": checks}
     folder = host.envmatrix.folder
     arguments = ["run", host.envmatrix.matrix(matrix), f"--output={folder}"]
-    with host.envmatrix.start(*arguments) as process:
-        process.stdout.read()
-        peak_kib = os.wait4(process.pid, 0)[2].ru_maxrss
+    # A child starts with its parent's peak, and this process may have grown large.
+    measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], capture_output=True)"
+    measure += "; print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    peak_kib = int(
+        shell(sys.executable, "-c", measure, PROGRAM, *arguments, env=host.envmatrix.env)
+    )
     report = (folder / "report.json").read_text()
     (cell,) = json.loads(report)["cells"]
     assert checks_that("fail", cell) == ["chatty"]
@@ -135,3 +138,14 @@ def test_a_gigabyte_of_output_is_searched_in_bounded_memory(host):
     assert len(report) < 500_000
     assert int(check(cell, "probe-memory")["detail"].split()[1]) < 30_000
     assert peak_kib < 300_000
+
+
+def test_ptx_that_the_real_drivers_compiler_refuses_does_not_pass(host):
+    library = cuda_library("libops.so", ("compute_70",), CUDA_12.paths()[:1])
+    sound = host.cuda_image({f"{CUDA_LIB}/libops.so": library})
+    assert check(host.run(sound).cell, "modules")["status"] == "pass"
+    damaged = library.read_bytes().replace(b"\nret;", b"\nrat;")
+    cell = host.run(host.cuda_image({f"{CUDA_LIB}/libops.so": damaged})).cell
+    # A sound fatbin that is cut out of its file can be refused too, so this proves no failure.
+    assert "load-module skipped: cuModuleLoadData" in check(cell, "modules")["detail"]
+    assert "CUDA_ERROR_INVALID_PTX" in check(cell, "modules")["detail"]

@@ -73,13 +73,14 @@ def test_no_jit_refuses_what_runs_only_by_ptx(pick):
 
 
 def test_a_clash_is_named_with_the_fewest_builds_that_cover_it(pick):
-    words = ("Tesla K80", "V100", "A100", "RTX 5090")
+    gpus = ("Tesla K80", "V100", "A100", "RTX 5090")
+    words = (*gpus, "--no-jit")  # torch's old conda builds reach both, by PTX
     outcome = pick(*words)
     assert (outcome.code, outcome.json["winner"]) == (1, None)
     assert outcome.json["clash"] == ["Tesla K80", "RTX 5090"]
     cover = outcome.json["cover"]
     assert len(cover) == 2
-    assert sorted(gpu for build in cover for gpu in build["gpus"]) == sorted(words)
+    assert sorted(gpu for build in cover for gpu in build["gpus"]) == sorted(gpus)
     assert [cell["verdict"] for cell in outcome.cells] == ["pass"] * 4
     assert "Tesla K80 and RTX 5090 clash" in pick(*words, format="table").out
     assert pick(*words, format="ref").out == ""
@@ -122,3 +123,10 @@ def test_bad_wishes_are_refused(pick, word, message):
 
 def test_a_range_that_holds_nothing_finds_nothing(pick):
     assert pick("T4", "--version=>=99").code == 1
+
+
+@pytest.mark.parametrize("gpu", ["sm_107", "sm_109"])
+def test_nothing_is_picked_for_a_new_gpu_on_a_driver_from_before_it(pick, gpu):
+    outcome = pick(f"--gpu={gpu}@535.104.05")
+    assert (outcome.code, outcome.json["winner"]) == (1, None)
+    assert "driver-too-old" in outcome.out

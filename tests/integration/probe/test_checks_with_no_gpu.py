@@ -79,8 +79,14 @@ def test_a_gcc_that_nvcc_refuses_is_the_host_compilers_fault(envmatrix, prefix, 
     assert "g++ 15 or older" in told(cell)
 
 
-def test_an_nvcc_of_another_cuda_than_the_frameworks_is_a_mismatch(envmatrix, prefix):
+@pytest.mark.parametrize("gpu", ["A100", "V100"], ids=["that-it-knows", "that-it-has-dropped"])
+def test_an_nvcc_of_another_cuda_is_a_note_until_something_compiles_with_it(envmatrix, prefix, gpu):
     (site,) = prefix.glob("lib/*/site-packages")
     write_tree(site, torch_files("2.8.0", CUDA_12, site=""))
-    cell = envmatrix.run(on(["A100"], with_nvcc(prefix, cuda_home()))).cell
-    assert verdict(cell) == "warn predicted cuda-mismatch"
+    matrix = on([gpu], with_nvcc(prefix, cuda_home()))
+    cell = envmatrix.run(matrix).cell
+    assert verdict(cell) == "pass predicted"
+    assert "Nothing that is installed needs nvcc" in told(cell)
+    write_tree(site, {"deepspeed-0.16.0.dist-info/METADATA": "Name: deepspeed\nVersion: 0.16.0\n"})
+    expected = {"A100": "warn predicted cuda-mismatch", "V100": "warn predicted gpu-too-old"}
+    assert verdict(envmatrix.run(matrix).cell) == expected[gpu]

@@ -79,6 +79,15 @@ def test_only_the_allotted_gpu_is_used(cluster, allotted):
     assert cluster.run(gpu="V100", env=env).cell["evidence"] == "predicted"
 
 
+def test_a_gpu_is_named_by_its_index_and_only_a_mig_slice_by_its_uuid(cluster):
+    slice_of_a100 = ("NVIDIA A100-SXM4-40GB MIG 1g.5gb", 80)
+    cluster.attach(V100, H100, slice_of_a100)
+    show = 'echo "$CUDA_VISIBLE_DEVICES $CUDA_DEVICE_ORDER"'
+    assert check(cluster.run(show, gpu="H100").cell, "c0")["detail"] == "1 PCI_BUS_ID"
+    named = check(cluster.run(show, gpu="A100").cell, "c0")["detail"]
+    assert named.split()[0] == uuid_of(2).replace("GPU", "MIG")
+
+
 def test_a_time_out_kills_all_that_the_check_started(cluster, tmp_path):
     cell = cluster.run(f"sleep 600 & echo $! > {tmp_path}/pid; wait", timeout="1s").cell
     assert verdict(cell) == "fail measured timeout"

@@ -2,6 +2,9 @@
 
 #include <cudnn.h>
 
+#include <cstdio>
+#include <cstdlib>
+
 #include "vendor.hpp"
 
 namespace {
@@ -26,6 +29,17 @@ cudnnStatus_t not_initialized() { return numbered(CUDNN_STATUS_NOT_INITIALIZED, 
 cudnnStatus_t bad_param() { return numbered(CUDNN_STATUS_BAD_PARAM, 3); }
 cudnnStatus_t execution_failed() { return numbered(CUDNN_STATUS_EXECUTION_FAILED, 8); }
 cudnnStatus_t not_supported() { return numbered(CUDNN_STATUS_NOT_SUPPORTED, 9); }
+
+// cuDNN 8 takes any error that the loader holds for a failure to load its part.
+void load_inference_part() {
+  if (standin_version[0] != 8) return;
+  dlopen("libcudnn_cnn_infer.so.8", RTLD_LAZY);
+  if (const char* error = dlerror()) {
+    std::printf("Could not load library libcudnn_cnn_infer.so.8. Error: %s\n", error);
+    std::fflush(stdout);
+    std::abort();
+  }
+}
 
 int workspace_for(cudnnConvolutionFwdAlgo_t algorithm) { return algorithm * 4096; }
 
@@ -66,6 +80,7 @@ cudnnStatus_t cudnnCreateTensorDescriptor(cudnnTensorDescriptor_t* made) { retur
 cudnnStatus_t cudnnCreateFilterDescriptor(cudnnFilterDescriptor_t* made) { return create(made); }
 
 cudnnStatus_t cudnnCreateConvolutionDescriptor(cudnnConvolutionDescriptor_t* made) {
+  load_inference_part();
   return create(made);
 }
 

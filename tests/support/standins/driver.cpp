@@ -31,6 +31,7 @@ const std::map<CUresult, Error> errors = {
     STANDIN_ERROR(INVALID_CONTEXT, "invalid device context"),
     STANDIN_ERROR(NO_BINARY_FOR_GPU, "no kernel image is available for execution on the device"),
     STANDIN_ERROR(ECC_UNCORRECTABLE, "uncorrectable ECC error encountered"),
+    STANDIN_ERROR(INVALID_PTX, "a PTX JIT compilation failed"),
     STANDIN_ERROR(JIT_COMPILER_NOT_FOUND, "PTX JIT compiler library not found"),
     STANDIN_ERROR(UNSUPPORTED_PTX_VERSION, "the provided PTX was compiled with an unsupported toolchain."),
     STANDIN_ERROR(NOT_FOUND, "named symbol not found"),

@@ -71,16 +71,33 @@ bool fits(const Image& image, int capability) {
   return image.arch <= capability && (image.ptx_version > 0 || image.arch / 10 == capability / 10);
 }
 
+// The compiler is a real driver's. It is of one release, so the stand-in judges the PTX's version.
+bool compiles(void* compiler, std::string ptx, int capability) {
+  const auto create = reinterpret_cast<int (*)(void**, size_t, const char*)>(
+      dlsym(compiler, "nvPTXCompilerCreate"));
+  const auto run = reinterpret_cast<int (*)(void*, int, const char* const*)>(
+      dlsym(compiler, "nvPTXCompilerCompile"));
+  if (const size_t newer = ptx.find("\n.version 9."); newer != std::string::npos)
+    ptx.replace(newer + 10, 3, "8.8");
+  const std::string option = "--gpu-name=sm_" + std::to_string(capability);
+  const char* const options = option.c_str();
+  void* handle = nullptr;
+  return create(&handle, std::strlen(ptx.c_str()), ptx.c_str()) == 0 &&
+         run(handle, 1, &options) == 0;
+}
+
 // It leaves the traces that the real one does: its compiler in memory, and a file in the cache.
-CUresult compile(const Image& image) {
+CUresult compile(const Image& image, int capability) {
   if (image.ptx_version > machine().newest_ptx) return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
   const char* folder = std::getenv("CUDA_CACHE_PATH");
   const std::string cache = folder != nullptr ? folder : "/dev/null";
   const std::string cached =
       cache + "/" + std::to_string(std::hash<std::string_view>()(image.bytes));
   if (access(cached.c_str(), R_OK) == 0) return CUDA_SUCCESS;
-  if (dlopen((machine().folder + "/libnvidia-ptxjitcompiler.so.1").c_str(), RTLD_NOW) == nullptr)
-    return CUDA_ERROR_JIT_COMPILER_NOT_FOUND;
+  void* compiler = dlopen((machine().folder + "/libnvidia-ptxjitcompiler.so.1").c_str(), RTLD_NOW);
+  if (compiler == nullptr) return CUDA_ERROR_JIT_COMPILER_NOT_FOUND;
+  if (!image.compressed && !compiles(compiler, std::string(image.bytes), capability))
+    return CUDA_ERROR_INVALID_PTX;
   sleep(machine().jit_seconds);
   mkdir(cache.c_str(), 0700);
   std::ofstream(cached) << "compiled";
@@ -97,7 +114,7 @@ CUresult load_module(const void* image, int capability, Module& module) {
   const Image best = std::ranges::max(
       images, {}, [](const Image& one) { return std::pair(one.ptx_version == 0, one.arch); });
   if (!best.compressed) module.code = best.bytes;
-  return best.ptx_version > 0 ? compile(best) : CUDA_SUCCESS;
+  return best.ptx_version > 0 ? compile(best, capability) : CUDA_SUCCESS;
 }
 
 }  // namespace standin

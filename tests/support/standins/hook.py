@@ -1,9 +1,10 @@
 """Stands in for nvidia-container-runtime-hook, which the engine runs for a GPU request.
 
-Usage: hook.py DRIVER_FOLDER < OCI_STATE
+Usage: hook.py DRIVER_FOLDER [by-runtime] < OCI_STATE
 
 Like the real one, it holds the image's requirement against the driver, puts the driver into the
 container with the chosen GPUs only, and runs ldconfig. It refuses in the real one's words.
+DRIVER_FOLDER/host.json tells how the host differs from the usual one: see machine.Host.
 """
 
 import json
@@ -38,12 +39,28 @@ def chosen(gpus, devices):
     return [known[device] for device in devices.split(",")]
 
 
+def tell_loader(root, folder, how):
+    if how == "conf":
+        (root / "etc/ld.so.conf.d").mkdir(parents=True, exist_ok=True)
+        (root / "etc/ld.so.conf.d/00-nvcr.conf").write_text(f"/{folder}\n")
+    subprocess.run(["/sbin/ldconfig", "-n", root / folder], check=True)  # makes the links
+    if how != "none":
+        named = [f"/{folder}"] if how == "cache" else []
+        subprocess.run(["/sbin/ldconfig", "-r", root, *named], check=True)
+
+
 def main():
     driver = Path(sys.argv[1])
     config = json.loads(Path(json.load(sys.stdin)["bundle"], "config.json").read_text())
     env = dict(entry.split("=", 1) for entry in config["process"]["env"])
     if (driver / "refusal").exists():
         refuse((driver / "refusal").read_text())
+    host = json.loads((driver / "host.json").read_text())
+    if host["needs_runtime"] and "by-runtime" not in sys.argv:
+        sys.exit(
+            "invoking the NVIDIA Container Runtime Hook directly (e.g. specifying the docker "
+            "--gpus flag) is not supported. Please use the NVIDIA Container Runtime instead."
+        )
     lines = (driver / "machine").read_text().splitlines()
     gpus = [line for line in lines if line.startswith("gpu ")]
     settings = [line for line in lines if line not in gpus]
@@ -52,16 +69,16 @@ def main():
         check_requirement(env.get("NVIDIA_REQUIRE_CUDA", ""), cuda)
 
     root = Path(config["root"]["path"])
-    folder = "usr/lib64"
+    folder = host["folder"].lstrip("/")
     (root / folder).mkdir(parents=True, exist_ok=True)
     capabilities = env.get("NVIDIA_DRIVER_CAPABILITIES") or "compute"
     for library in driver.glob("lib*"):
         wanted = re.search("compute|all", capabilities) or "nvidia-ml" in library.name
         if wanted and not library.is_symlink():
             shutil.copy(library, root / folder)
-    given = chosen(gpus, env["NVIDIA_VISIBLE_DEVICES"])
+    given = chosen(gpus, env["NVIDIA_VISIBLE_DEVICES"] if host["isolates"] else "all")
     (root / folder / "machine").write_text("\n".join([*settings, *given, ""]))
-    subprocess.run(["/sbin/ldconfig", "-r", root, f"/{folder}"], check=True)
+    tell_loader(root, folder, host["loader"])
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ __version__ = version.__version__
 _FOLDER = os.path.join(os.path.dirname(__file__), "lib")
 _kernels = ctypes.CDLL(os.path.join(_FOLDER, "libtorch_cuda.so"))
 _kernels.launch.restype = ctypes.c_char_p
+_preloaded = [ctypes.CDLL(os.path.join(_FOLDER, name)) for name in version.preloads]
 
 
 def _launched(values):

@@ -1,0 +1,31 @@
+#include "runners/image_identity.hpp"
+
+#include "docker/registry.hpp"
+#include "scan/tar.hpp"
+#include "util/json.hpp"
+
+namespace envmatrix {
+
+bool is_in_registry(const ImageSource& image) {
+  if (image.pinned.empty() || !image.pinned_is_unproven) return !image.pinned.empty();
+  const ImageReference reference = parse_reference(image.pinned).value();
+  try {
+    Registry(reference).manifest(reference.version);
+    return true;
+  } catch (const SurroundingsError&) {
+    return false;
+  }
+}
+
+std::string config_digest(const ImageSource& image) {
+  if (!image.pinned_is_unproven) return image.id;
+  std::string digest = image.id;
+  read_tar(*save_image(find_holder(image)), [&](const TarEntry& entry, ByteSource& content) {
+    if (entry.path != "/manifest.json") return;
+    for (const Json& saved : parse_json(content.read_all()))
+      digest = "sha256:" + fs::path(text_at(saved, "Config")).stem().string();
+  });
+  return digest;
+}
+
+}  // namespace envmatrix
