@@ -8,7 +8,7 @@ install(TARGETS envmatrix)
 install(PROGRAMS "${PROJECT_BINARY_DIR}/envmatrix-probe" DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/envmatrix")
 install(DIRECTORY matrices kubernetes DESTINATION "${data}" PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY schema DESTINATION "${data}")
-install(DIRECTORY catalog images DESTINATION "${data}/built-in")
+install(DIRECTORY data/catalog images DESTINATION "${data}/built-in")
 install(FILES packaging/built-in.txt DESTINATION "${data}/built-in" RENAME README)
 # The manual links to the other two.
 install(DIRECTORY docs kubernetes schema DESTINATION "${CMAKE_INSTALL_DOCDIR}")

@@ -20,26 +20,33 @@ function(add_layer name)
 endfunction()
 
 add_layer(util PkgConfig::libcurl PkgConfig::libcrypto PkgConfig::libarchive PkgConfig::re2 PkgConfig::fmt Boost::filesystem Threads::Threads)
-add_layer(model util)
-add_layer(cuda model)
 add_layer(yaml util PkgConfig::yaml-cpp)
-add_layer(matrix cuda yaml)
-add_layer(scan cuda PkgConfig::libzstd PkgConfig::liblz4 PkgConfig::libisal)
-add_layer(paste cuda)
-add_layer(verdict cuda)
+add_layer(model util)
+add_layer(specs model)
+add_layer(facts specs yaml)
+add_layer(scan facts PkgConfig::libzstd PkgConfig::liblz4 PkgConfig::libisal)
+add_layer(stack facts)
+add_layer(verdict stack)
 add_layer(catalog scan)
-add_layer(docker cuda)
-add_layer(sources docker catalog)
-add_layer(kubernetes cuda yaml)
-add_layer(runners docker kubernetes scan ${CMAKE_DL_LIBS})
-add_layer(report cuda)
-add_layer(store model PkgConfig::sqlite3)
-add_layer(run sources runners store verdict matrix paste)
-add_layer(cli run report)
+add_layer(kubernetes facts)
+add_layer(docker specs)
+add_layer(matrix facts)
+add_layer(cache docker)
+add_layer(oci cache scan)
+add_layer(packages cache scan)
+add_layer(prepare oci packages catalog)
+add_layer(runners cache kubernetes scan ${CMAKE_DL_LIBS})
+add_layer(history facts PkgConfig::sqlite3)
+add_layer(search verdict catalog)
+add_layer(run search history runners prepare matrix)
+add_layer(explain search runners matrix)
+add_layer(commands search history runners prepare matrix)
+add_layer(report facts)
+add_layer(cli commands explain run report)
 target_compile_definitions(cli PRIVATE ENVMATRIX_VERSION="${PROJECT_VERSION}")
 
 # Cached inventories are kept under a digest of the code that makes them.
-file(GLOB scanner CONFIGURE_DEPENDS scan/*.?pp model/binary.?pp model/inventory.?pp sources/tree_format.cpp)
+file(GLOB scanner CONFIGURE_DEPENDS scan/*.?pp model/binary.?pp model/inventory.?pp cache/tree_format.cpp)
 list(JOIN scanner "|" scanner_list)
 add_custom_command(
   OUTPUT scanner-fingerprint
@@ -48,8 +55,9 @@ add_custom_command(
   VERBATIM)
 
 # Everything that the program needs at run time is inside it.
-file(GLOB shipped CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" cuda/data/*.tsv report/html/* sources/*.py
-  "${PROJECT_SOURCE_DIR}/catalog/*.txt" "${PROJECT_SOURCE_DIR}/catalog/*.tsv"
+file(GLOB shipped CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" report/html/* packages/*.py
+  "${PROJECT_SOURCE_DIR}/data/*.tsv" "${PROJECT_SOURCE_DIR}/data/*.yaml"
+  "${PROJECT_SOURCE_DIR}/data/catalog/*"
   "${PROJECT_SOURCE_DIR}/probes/frameworks/*.py" "${PROJECT_SOURCE_DIR}/images/*.Dockerfile" "${PROJECT_SOURCE_DIR}/images/*.sh")
 list(TRANSFORM shipped REPLACE "(.+)" "\\1=${PROJECT_SOURCE_DIR}/\\1")
 embed_files("${CMAKE_CURRENT_BINARY_DIR}/resources.cpp" embedded ${shipped}
@@ -67,5 +75,5 @@ set_target_properties(envmatrix PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_B
 
 add_executable(envmatrix-catalog-entry "${PROJECT_SOURCE_DIR}/tools/catalog_entry.cpp")
 target_compile_options(envmatrix-catalog-entry PRIVATE ${ENVMATRIX_WARNINGS})
-target_link_libraries(envmatrix-catalog-entry PRIVATE sources resources)
+target_link_libraries(envmatrix-catalog-entry PRIVATE prepare resources)
 set_target_properties(envmatrix-catalog-entry PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

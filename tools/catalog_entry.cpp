@@ -4,7 +4,7 @@
 
 #include "catalog/wheel_entry.hpp"
 #include "scan/package_file.hpp"
-#include "sources/cache.hpp"
+#include "cache/cache.hpp"
 
 int main(int argc, char** argv) {
   using namespace envmatrix;

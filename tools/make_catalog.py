@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Bring catalog/builds.txt and catalog/wheels.txt up to date with catalog/releases.txt.
+"""Bring data/catalog/builds.txt and data/catalog/wheels.txt up to date with data/catalog/releases.txt.
 
 pip resolves and fetches each release that is not in the catalog yet, and envmatrix's scanner reads
 each new wheel, which is then deleted. Stop it at any time: it goes on where it was.
@@ -70,7 +70,7 @@ def pip(python: str, command: list[str], *arguments: str) -> "subprocess.Complet
         if minor in older_names:
             platforms.append(older_names[minor])
     return subprocess.run(
-        [sys.executable, str(ROOT / "orchestrator/sources/pip_for_target.py"), python, *command]
+        [sys.executable, str(ROOT / "orchestrator/packages/pip_for_target.py"), python, *command]
         + ["--only-binary=:all:", "--no-cache-dir", "--implementation=cp"]
         + [f"--python-version={python}.99"]
         + [f"--platform={platform}_x86_64" for platform in [*platforms, "linux"]]
@@ -180,7 +180,7 @@ class Catalog:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("release", nargs="*", help="one to add: PYTHON REQUIREMENT...")
-    parser.add_argument("--folder", type=Path, default=ROOT / "catalog")
+    parser.add_argument("--folder", type=Path, default=ROOT / "data/catalog")
     parser.add_argument("--work", type=Path, default=ROOT / "build/catalog-work")
     parser.add_argument("--scanner", default=str(ROOT / "build/envmatrix-catalog-entry"))
     options = parser.parse_args()

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Print orchestrator/cuda/data/gpus.tsv from a pci.ids file.
+"""Print data/gpus.tsv from a pci.ids file.
 
-Usage: tools/make_gpu_table.py /usr/share/misc/pci.ids > orchestrator/cuda/data/gpus.tsv
+Usage: tools/make_gpu_table.py /usr/share/misc/pci.ids > data/gpus.tsv
 """
 
 import re

@@ -7,9 +7,9 @@
 #include <stdexcept>
 
 #include "catalog/wheel_entry.hpp"
-#include "cuda/architecture_list.hpp"
-#include "cuda/frameworks.hpp"
-#include "cuda/toolkits.hpp"
+#include "facts/architecture_list.hpp"
+#include "facts/frameworks.hpp"
+#include "facts/toolkits.hpp"
 #include "scan/packages.hpp"
 #include "util/once.hpp"
 #include "util/resources.hpp"
@@ -42,7 +42,7 @@ std::vector<Strings> rows_of(std::string_view table) {
 }
 
 std::string_view wheel_entry(const std::string& wheel) {
-  static const Blocks blocks = blocks_of(resource("catalog/wheels.txt"));
+  static const Blocks blocks = blocks_of(resource("data/catalog/wheels.txt"));
   static const std::map<std::string_view, std::string_view> entries(blocks.begin(), blocks.end());
   return entries.at(wheel);
 }
@@ -136,9 +136,9 @@ FileTree declared_files(const Build& build) {
 const std::vector<Build>& catalog_builds() {
   static const std::vector<Build> all = [] {
     std::vector<Build> builds;
-    for (const auto& [heading, body] : blocks_of(resource("catalog/builds.txt")))
+    for (const auto& [heading, body] : blocks_of(resource("data/catalog/builds.txt")))
       builds.push_back(read_build(heading, body));
-    for (const Strings& row : rows_of("catalog/declared.tsv")) add_declared(row, builds);
+    for (const Strings& row : rows_of("data/catalog/declared.tsv")) add_declared(row, builds);
     return builds;
   }();
   return all;
@@ -147,7 +147,7 @@ const std::vector<Build>& catalog_builds() {
 const std::vector<OfficialImage>& official_images() {
   static const std::vector<OfficialImage> all = [] {
     std::vector<OfficialImage> images;
-    for (const Strings& row : rows_of("catalog/images.tsv"))
+    for (const Strings& row : rows_of("data/catalog/images.tsv"))
       images.push_back(read_image(row.at(0)));
     return images;
   }();

@@ -7,8 +7,8 @@
 #include <set>
 #include <stdexcept>
 
-#include "cuda/frameworks.hpp"
-#include "cuda/libraries.hpp"
+#include "facts/frameworks.hpp"
+#include "facts/libraries.hpp"
 
 namespace envmatrix {
 namespace {

@@ -4,10 +4,10 @@
 #include <string>
 
 #include "report/format.hpp"
-#include "run/clean.hpp"
-#include "run/explain.hpp"
-#include "run/inspect.hpp"
-#include "run/pick.hpp"
+#include "commands/clean.hpp"
+#include "explain/explain.hpp"
+#include "commands/inspect.hpp"
+#include "commands/pick.hpp"
 
 namespace envmatrix {
 

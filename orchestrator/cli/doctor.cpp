@@ -1,4 +1,4 @@
-#include "run/doctor.hpp"
+#include "commands/doctor.hpp"
 
 #include "cli/commands.hpp"
 

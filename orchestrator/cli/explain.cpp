@@ -3,7 +3,7 @@
 #include <cstdio>
 
 #include "cli/commands.hpp"
-#include "run/reproduction.hpp"
+#include "explain/reproduction.hpp"
 #include "util/text_source.hpp"
 
 namespace envmatrix {

@@ -1,5 +1,5 @@
 #include "cli/commands.hpp"
-#include "cuda/gpu_names.hpp"
+#include "facts/gpu_names.hpp"
 
 namespace envmatrix {
 

@@ -2,8 +2,8 @@
 
 #include "cli/commands.hpp"
 #include "report/documents.hpp"
-#include "run/comparison.hpp"
-#include "run/stored_runs.hpp"
+#include "history/comparison.hpp"
+#include "history/stored_runs.hpp"
 
 namespace envmatrix {
 

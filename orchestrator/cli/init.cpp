@@ -1,7 +1,7 @@
 #include <cstdio>
 
 #include "cli/commands.hpp"
-#include "matrix/starter.hpp"
+#include "commands/starter.hpp"
 #include "util/display.hpp"
 #include "util/error.hpp"
 #include "util/files.hpp"

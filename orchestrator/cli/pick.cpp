@@ -1,7 +1,7 @@
 #include <cstdio>
 
 #include "cli/commands.hpp"
-#include "sources/upstream.hpp"
+#include "prepare/upstream.hpp"
 #include "util/display.hpp"
 
 namespace envmatrix {

@@ -2,10 +2,10 @@
 #include <thread>
 
 #include "cli/commands.hpp"
-#include "run/comparison.hpp"
+#include "history/comparison.hpp"
 #include "run/matrix_run.hpp"
-#include "run/stored_runs.hpp"
-#include "sources/upstream.hpp"
+#include "history/stored_runs.hpp"
+#include "prepare/upstream.hpp"
 #include "util/clock.hpp"
 
 namespace envmatrix {

@@ -9,7 +9,7 @@
 #include "model/inventory.hpp"
 #include "util/display.hpp"
 #include "util/encoding.hpp"
-#include "util/image_reference.hpp"
+#include "specs/image_reference.hpp"
 #include "util/json.hpp"
 
 namespace envmatrix {

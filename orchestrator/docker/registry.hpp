@@ -8,7 +8,7 @@
 
 #include "docker/credentials.hpp"
 #include "util/http.hpp"
-#include "util/image_reference.hpp"
+#include "specs/image_reference.hpp"
 
 namespace envmatrix {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "cuda/cloud_gpus.hpp"
-#include "cuda/gpu_names.hpp"
+#include "facts/cloud_gpus.hpp"
+#include "facts/gpu_names.hpp"
 #include "util/json.hpp"
 #include "util/platform.hpp"
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "cuda/gpu_names.hpp"
+#include "facts/gpu_names.hpp"
 #include "matrix/upstream_axis.hpp"
 
 namespace envmatrix {

@@ -4,7 +4,7 @@
 #include <re2/re2.h>
 
 #include "util/files.hpp"
-#include "util/image_reference.hpp"
+#include "specs/image_reference.hpp"
 #include "yaml/quantities.hpp"
 
 namespace envmatrix {

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "model/version_range.hpp"
-#include "util/image_reference.hpp"
+#include "specs/version_range.hpp"
+#include "specs/image_reference.hpp"
 
 namespace envmatrix {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/setup.hpp"
+#include "model/reported_environment.hpp"
 #include "report/findings_list.hpp"
 
 namespace envmatrix {

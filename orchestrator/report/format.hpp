@@ -9,7 +9,7 @@
 #include "model/environment.hpp"
 #include "model/inspection.hpp"
 #include "model/result.hpp"
-#include "model/setup.hpp"
+#include "model/reported_environment.hpp"
 
 namespace envmatrix {
 

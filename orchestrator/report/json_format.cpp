@@ -1,6 +1,6 @@
 #include "report/json_format.hpp"
 
-#include "cuda/toolkits.hpp"
+#include "facts/toolkits.hpp"
 #include "model/report_json.hpp"
 
 namespace envmatrix {

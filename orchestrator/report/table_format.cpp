@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "cuda/toolkits.hpp"
+#include "facts/toolkits.hpp"
 #include "report/choice_page.hpp"
 #include "report/explanation_page.hpp"
 #include "report/history_page.hpp"

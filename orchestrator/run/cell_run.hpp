@@ -3,9 +3,9 @@
 #include <optional>
 
 #include "runners/runner.hpp"
-#include "sources/preparer.hpp"
+#include "prepare/preparer.hpp"
 #include "util/once.hpp"
-#include "verdict/stack.hpp"
+#include "stack/stack.hpp"
 
 namespace envmatrix {
 

@@ -4,7 +4,7 @@
 
 #include "verdict/check_names.hpp"
 #include "verdict/gpu_code_rules.hpp"
-#include "verdict/loader.hpp"
+#include "stack/loader.hpp"
 
 namespace envmatrix {
 namespace {

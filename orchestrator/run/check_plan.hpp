@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "runners/plan.hpp"
-#include "verdict/stack.hpp"
+#include "stack/stack.hpp"
 
 namespace envmatrix {
 

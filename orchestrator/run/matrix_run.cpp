@@ -7,7 +7,7 @@
 #include "run/cell_dispatch.hpp"
 #include "run/fingerprint.hpp"
 #include "run/secrets.hpp"
-#include "run/workshop.hpp"
+#include "run/environment_provisioner.hpp"
 
 namespace envmatrix {
 namespace {

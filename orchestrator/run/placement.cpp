@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "cuda/gpu_names.hpp"
+#include "facts/gpu_names.hpp"
 #include "run/last_known_gpus.hpp"
 
 namespace envmatrix {

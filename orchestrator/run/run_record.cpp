@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "run/stored_runs.hpp"
-#include "store/schema.hpp"
+#include "history/stored_runs.hpp"
+#include "history/schema.hpp"
 #include "util/liveness.hpp"
 
 namespace envmatrix {

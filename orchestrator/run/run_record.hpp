@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "runners/fleet.hpp"
-#include "store/store.hpp"
+#include "history/store.hpp"
 #include "util/progress.hpp"
 
 namespace envmatrix {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "sources/context.hpp"
+#include "cache/context.hpp"
 
 namespace envmatrix {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "cuda/signatures.hpp"
+#include "facts/signatures.hpp"
 #include "util/error.hpp"
 #include "util/json.hpp"
 #include "util/resources.hpp"

@@ -4,7 +4,7 @@
 #include <re2/re2.h>
 
 #include "docker/ssh.hpp"
-#include "util/image_reference.hpp"
+#include "specs/image_reference.hpp"
 #include "yaml/document.hpp"
 #include "yaml/quantities.hpp"
 

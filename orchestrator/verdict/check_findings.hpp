@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/check_report.hpp"
-#include "verdict/stack.hpp"
+#include "stack/stack.hpp"
 
 namespace envmatrix {
 

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "cuda/toolkits.hpp"
+#include "facts/toolkits.hpp"
 
 namespace envmatrix {
 namespace {

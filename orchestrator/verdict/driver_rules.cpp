@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "cuda/toolkits.hpp"
+#include "facts/toolkits.hpp"
 #include "util/display.hpp"
 #include "verdict/check_names.hpp"
 #include "verdict/gpu_code_rules.hpp"

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "cuda/toolkits.hpp"
+#include "facts/toolkits.hpp"
 
 namespace envmatrix {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "verdict/stack.hpp"
+#include "stack/stack.hpp"
 
 namespace envmatrix {
 

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "cuda/toolkits.hpp"
+#include "facts/toolkits.hpp"
 #include "util/display.hpp"
 #include "verdict/check_names.hpp"
 #include "verdict/rules.hpp"

@@ -7,7 +7,7 @@
 #include "util/display.hpp"
 #include "verdict/check_names.hpp"
 #include "verdict/rules.hpp"
-#include "verdict/stack_versions.hpp"
+#include "stack/stack_versions.hpp"
 
 namespace envmatrix {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "cuda/gpu_names.hpp"
+#include "facts/gpu_names.hpp"
 #include "verdict/bare_calls.hpp"
 #include "verdict/check_findings.hpp"
 #include "verdict/check_names.hpp"

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "cuda/toolkits.hpp"
+#include "facts/toolkits.hpp"
 #include "verdict/rules.hpp"
 
 namespace envmatrix {

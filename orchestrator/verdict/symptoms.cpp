@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "cuda/toolkits.hpp"
+#include "facts/toolkits.hpp"
 #include "verdict/fixes.hpp"
 
 namespace envmatrix {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cuda/signatures.hpp"
+#include "facts/signatures.hpp"
 #include "verdict/check_findings.hpp"
 
 namespace envmatrix {

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "cuda/known_faults.hpp"
-#include "cuda/toolkits.hpp"
+#include "facts/known_faults.hpp"
+#include "facts/toolkits.hpp"
 #include "verdict/check_names.hpp"
 #include "verdict/gpu_code_rules.hpp"
 #include "verdict/rules.hpp"

@@ -3,14 +3,14 @@
 #include <gtest/gtest.h>
 
 #include "catalog/wheel_entry.hpp"
-#include "cuda/architecture_list.hpp"
-#include "cuda/frameworks.hpp"
-#include "cuda/gpu_names.hpp"
-#include "cuda/signatures.hpp"
-#include "cuda/toolkits.hpp"
+#include "facts/architecture_list.hpp"
+#include "facts/frameworks.hpp"
+#include "facts/gpu_names.hpp"
+#include "facts/signatures.hpp"
+#include "facts/toolkits.hpp"
 #include "expectations.hpp"
 #include "inventories.hpp"
-#include "run/shelf.hpp"
+#include "search/analyzed_build.hpp"
 #include "util/resources.hpp"
 
 namespace envmatrix {
@@ -42,7 +42,7 @@ TEST(Catalog, AnEntryKeepsAllThatIsJudgedButTheSymbols) {
 TEST(Catalog, IsSmallAndNamesNoAddress) {
   size_t bytes = 0;
   for (const auto& [name, content] : resources()) {
-    if (!name.starts_with("catalog/")) continue;
+    if (!name.starts_with("data/catalog/")) continue;
     bytes += content.size();
     EXPECT_FALSE(contains(content, "://")) << name;
   }
@@ -50,7 +50,7 @@ TEST(Catalog, IsSmallAndNamesNoAddress) {
 }
 
 TEST(Catalog, HoldsEveryReleaseThatItLists) {
-  for (const std::string& line : split(resource("catalog/releases.txt"), '\n')) {
+  for (const std::string& line : split(resource("data/catalog/releases.txt"), '\n')) {
     if (line.starts_with('#')) continue;
     const Strings requirements = split(line.substr(line.find(' ')), ' ');
     EXPECT_NE(std::ranges::find(catalog_builds(), requirements, &Build::requirements),

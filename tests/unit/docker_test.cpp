@@ -3,7 +3,7 @@
 #include "docker/container.hpp"
 #include "docker/registry.hpp"
 #include "expectations.hpp"
-#include "util/image_reference.hpp"
+#include "specs/image_reference.hpp"
 
 namespace envmatrix {
 namespace {

@@ -1,6 +1,6 @@
 #include <rapidcheck.h>
 
-#include "cuda/toolkits.hpp"
+#include "facts/toolkits.hpp"
 #include "expectations.hpp"
 #include "inventories.hpp"
 #include "verdict/requirement.hpp"

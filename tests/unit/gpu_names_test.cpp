@@ -1,4 +1,4 @@
-#include "cuda/gpu_names.hpp"
+#include "facts/gpu_names.hpp"
 
 #include "expectations.hpp"
 

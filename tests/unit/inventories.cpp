@@ -1,6 +1,6 @@
 #include "inventories.hpp"
 
-#include "cuda/gpu_names.hpp"
+#include "facts/gpu_names.hpp"
 #include "scan/packages.hpp"
 #include "verdict/predict.hpp"
 

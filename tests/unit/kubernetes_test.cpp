@@ -1,8 +1,8 @@
-#include "cuda/gpu_names.hpp"
+#include "facts/gpu_names.hpp"
 #include "expectations.hpp"
 #include "kubernetes/pod_state.hpp"
 #include "runners/job_manifest.hpp"
-#include "sources/sif_image.hpp"
+#include "oci/sif_image.hpp"
 #include "util/json.hpp"
 #include "util/platform.hpp"
 

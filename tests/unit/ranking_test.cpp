@@ -1,4 +1,4 @@
-#include "run/ranking.hpp"
+#include "search/ranking.hpp"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 #include <random>
 
 #include "expectations.hpp"
-#include "model/version_range.hpp"
+#include "specs/version_range.hpp"
 
 namespace envmatrix {
 namespace {

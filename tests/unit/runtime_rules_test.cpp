@@ -1,5 +1,5 @@
-#include "cuda/gpu_names.hpp"
-#include "cuda/libraries.hpp"
+#include "facts/gpu_names.hpp"
+#include "facts/libraries.hpp"
 #include "expectations.hpp"
 #include "inventories.hpp"
 #include "scan/packages.hpp"

@@ -3,7 +3,7 @@
 #include "expectations.hpp"
 #include "scan/bytes.hpp"
 #include "scan/fatbin.hpp"
-#include "sources/tree_format.hpp"
+#include "cache/tree_format.hpp"
 #include "tests/fuzz/both_readers.hpp"
 
 namespace envmatrix {

@@ -1,4 +1,4 @@
-#include "cuda/signatures.hpp"
+#include "facts/signatures.hpp"
 
 #include "expectations.hpp"
 

@@ -1,9 +1,9 @@
-#include "store/store.hpp"
+#include "history/store.hpp"
 
 #include <gtest/gtest.h>
 
 #include "expectations.hpp"
-#include "store/schema.hpp"
+#include "history/schema.hpp"
 #include "util/files.hpp"
 
 namespace envmatrix {

@@ -1,0 +1,100 @@
+#include "commands/clean.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <set>
+
+#include "docker/leftovers.hpp"
+#include "cache/cache.hpp"
+#include "history/store.hpp"
+#include "util/clock.hpp"
+#include "util/liveness.hpp"
+
+namespace envmatrix {
+namespace {
+
+constexpr std::time_t day = std::time_t{24} * 60 * 60;
+
+// Whether a run is going on.
+bool prune_runs(const CleanRequest& request, std::time_t before, Cleaning& cleaning) {
+  if (!fs::exists(default_store_file())) return false;
+  Store store(default_store_file());
+  std::set<std::string> with_baseline;
+  std::vector<int64_t> old;
+  std::vector<int64_t> needed;
+  bool any_alive = false;
+  for (const Store::Run& run : store.runs("", INT32_MAX)) {
+    const RunSummary& summary = run.summary;
+    const bool alive = !summary.finished && life_of(run.owner) == Life::alive;
+    const bool baseline = summary.finished && run.scope == Store::Scope::whole &&
+                          with_baseline.insert(summary.matrix).second;
+    if (baseline) append(needed, store.baseline_runs(summary.id));
+    any_alive = any_alive || alive;
+    if (!alive && (request.all || !(baseline || has(needed, summary.id))) &&
+        summary.time < time_text(before))
+      old.push_back(summary.id);
+  }
+  cleaning.runs = old.size();
+  if (!request.dry_run) store.remove_runs(old);
+  return any_alive;
+}
+
+// Links are removed, and never followed.
+void prune_folder(const fs::path& folder, std::time_t before, Cleaning& cleaning) {
+  std::error_code ignored;
+  const std::vector<fs::path> items(fs::directory_iterator(folder, ignored), {});
+  for (const fs::path& item : items) {
+    struct stat facts = {};
+    if (lstat(item.c_str(), &facts) != 0) continue;
+    if (S_ISDIR(facts.st_mode)) {
+      prune_folder(item, before, cleaning);
+      if (!cleaning.dry_run) fs::remove(item, ignored);  // if it is empty
+    } else if (std::max(facts.st_ctime, facts.st_atime) < before &&
+               (cleaning.dry_run || fs::remove(item, ignored))) {
+      ++cleaning.cached_files;
+      cleaning.cached_bytes += static_cast<uint64_t>(facts.st_size) / facts.st_nlink;
+    }
+  }
+}
+
+void prune_engine(Engine& engine, std::time_t strangers, std::optional<std::time_t> images,
+                  Cleaning& cleaning) {
+  try {
+    std::vector<Made> made = leftovers(engine, strangers);
+    if (images) append(made, built_images(engine, *images));
+    for (const Made& one : made) {
+      const std::string name = one.kind + " " + one.name;
+      if (cleaning.dry_run || remove_made(engine, one)) {
+        cleaning.in_engine.push_back(name);
+      } else {
+        cleaning.notes.push_back("The engine keeps " + name + ", which is in use.");
+      }
+    }
+  } catch (const SurroundingsError& trouble) {
+    cleaning.notes.push_back(std::string("The engine was not cleaned: ") + trouble.what());
+  }
+}
+
+}  // namespace
+
+Cleaning clean(Fleet& fleet, const CleanRequest& request) {
+  const std::time_t now = std::time(nullptr);
+  const std::time_t before = now + 1 - (request.all ? 0 : request.days * day);
+  Cleaning cleaning = {request.dry_run};
+  const bool busy = prune_runs(request, before, cleaning);
+  if (busy)
+    cleaning.notes.emplace_back(
+        "A run is going on, so the cache and the built images were left alone.");
+  // By name, since ENVMATRIX_HOME may be a folder that had a cache/ of its own.
+  for (const char* folder :
+       {"conda", "inventories", "packages", "resolved", "runners", "sif", "tmp", "wheels"}) {
+    if (!busy) prune_folder(default_cache_folder() / folder, before, cleaning);
+  }
+  for (Engine* engine : fleet.engines())
+    prune_engine(*engine, now - day, busy ? std::nullopt : std::optional(before), cleaning);
+  if (!request.dry_run && !fleet.is_default()) fleet.remove_leftovers();  // a cluster's Jobs
+  return cleaning;
+}
+
+}  // namespace envmatrix

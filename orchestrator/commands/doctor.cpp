@@ -1,0 +1,138 @@
+#include "commands/doctor.hpp"
+
+#include <fmt/core.h>
+#include <sys/utsname.h>
+
+#include "packages/conda.hpp"
+#include "packages/pip.hpp"
+#include "util/display.hpp"
+
+namespace envmatrix {
+namespace {
+
+using enum Diagnosis::State;
+
+Diagnosis examine_engine(Runner& runner) {
+  try {
+    return {"engine", ok, runner.description()};
+  } catch (const SurroundingsError& error) {
+    const std::string message = error.what();
+    const size_t cut = std::min(message.rfind(". "), message.size());
+    return {"engine", absent, message.substr(0, cut),
+            message.substr(std::min(cut + 2, message.size())) +
+                ". Packages are predicted without one."};
+  }
+}
+
+std::string listed(const std::vector<Device>& devices) {
+  Strings names;
+  for (const Device& device : devices)
+    names.push_back(fmt::format("{} ({})", device.name, device.capability.sm()));
+  return join(names, ", ");
+}
+
+Diagnosis examine_toolkit(const Diagnosis& engine, Fleet& fleet) {
+  const std::string name = "nvidia-toolkit";
+  if (engine.state != ok)
+    return {name, absent, "not tested, as there is no engine", "Get an engine first."};
+  const GpuSearch& found = fleet.local().gpus();
+  if (!found.devices.empty()) return {name, ok, "containers get " + listed(found.devices)};
+  const bool needed =
+      found.trouble == GpuSearch::Trouble::broken || !fleet.host().gpus().devices.empty();
+  return {name, needed ? broken : absent, found.why_none, found.mend};
+}
+
+Diagnosis examine_runner(Runner& runner) {
+  const std::string name = "runner " + runner.name();
+  const GpuSearch& found = runner.gpus();
+  if (found.trouble == GpuSearch::Trouble::unreachable)
+    return {name, broken, found.why_none, found.mend};
+  try {
+    const std::string description = runner.description() + ": ";
+    if (!found.devices.empty()) return {name, ok, description + listed(found.devices)};
+    return {name, found.trouble == GpuSearch::Trouble::broken ? broken : absent,
+            description + found.why_none, found.mend};
+  } catch (const SurroundingsError& error) {
+    const Finding trouble = not_tested(error);
+    return {name, broken, trouble.detail, trouble.fix};
+  }
+}
+
+void examine_driver(const GpuSearch& host, const GpuSearch* containers,
+                    std::vector<Diagnosis>& all) {
+  const GpuSearch& found =
+      host.devices.empty() && containers != nullptr && !containers->devices.empty() ? *containers
+                                                                                    : host;
+  if (found.devices.empty()) {
+    all.push_back({"driver", found.trouble == GpuSearch::Trouble::broken ? broken : absent,
+                   found.why_none, found.mend});
+    all.push_back({"gpus", absent, "none",
+                   "Every cell is predicted. To measure, run on a machine with the GPU."});
+    return;
+  }
+  const Device& first = found.devices.front();
+  all.push_back({"driver", ok,
+                 fmt::format("{}, for CUDA up to {}",
+                             first.driver ? first.driver->text() : "of unknown version",
+                             first.driver_cuda.text())});
+  all.push_back({"gpus", ok, listed(found.devices)});
+}
+
+Diagnosis examine_wsl() {
+  utsname system = {};
+  uname(&system);
+  if (!contains(lower(system.release), "microsoft")) return {"wsl2", ok, "not in use"};
+  if (!fs::exists("/dev/dxg"))
+    return {"wsl2", broken, "WSL has no GPU device (/dev/dxg)",
+            "Use WSL 2, and run `wsl --update` in Windows."};
+  if (!fs::exists("/usr/lib/wsl/lib/libcuda.so.1")) {
+    return {"wsl2", broken, "Windows provides no CUDA driver",
+            "Install NVIDIA's driver in Windows, and none inside WSL."};
+  }
+  return {"wsl2", ok, "in use, with the Windows driver"};
+}
+
+Diagnosis examine_disk(const fs::path& cache_folder) {
+  constexpr uint64_t comfortable = 20'000'000'000;
+  const std::string fix = "Free some space, or set ENVMATRIX_HOME to a folder on a larger disk.";
+  try {
+    const TemporaryFolder trial(cache_folder / "tmp");
+    const uint64_t free = fs::space(cache_folder).available;
+    const std::string detail =
+        fmt::format("{} free in {}", size_in_words(free), cache_folder.string());
+    if (free >= comfortable) return {"disk", ok, detail};
+    return {"disk", absent, detail + "; one framework release takes up to 4 GB", fix};
+  } catch (const std::runtime_error& error) {
+    return {"disk", broken, error.what(), fix};
+  }
+}
+
+}  // namespace
+
+std::vector<Diagnosis> examine_host(Fleet& fleet, const fs::path& cache_folder) {
+  std::vector<Diagnosis> all = {examine_engine(fleet.local())};
+  if (has(fleet.listed(), &fleet.local())) {
+    all.push_back(examine_toolkit(all.front(), fleet));
+    examine_driver(fleet.host().gpus(), all.front().state == ok ? &fleet.local().gpus() : nullptr,
+                   all);
+  }
+  if (!fleet.is_default()) {
+    search_together(fleet.listed());
+    for (Runner* runner : fleet.listed()) all.push_back(examine_runner(*runner));
+  }
+  all.push_back(examine_wsl());
+  all.push_back(examine_disk(cache_folder));
+  const Strings& python = python_with_pip();
+  all.push_back(
+      python.empty()
+          ? Diagnosis{"pip", absent, "no Python with pip, and no uv, is on PATH",
+                      "For `pip` environments, install python3-pip or uv."}
+          : Diagnosis{"pip", ok, "through " + find_program(python.front()).value_or("").string()});
+  const std::optional<fs::path> conda = find_conda_client();
+  all.push_back(conda ? Diagnosis{"conda", ok, *conda}
+                      : Diagnosis{"conda", absent, "no micromamba, mamba or conda is on PATH",
+                                  "For `conda` environments, install one of them."});
+  return all;
+}
+
+}  // namespace envmatrix

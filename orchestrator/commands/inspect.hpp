@@ -1,0 +1,19 @@
+#pragma once
+
+#include "model/inspection.hpp"
+#include "cache/context.hpp"
+
+namespace envmatrix {
+
+struct InspectRequest {
+  std::string what;
+  Strings gpus;  // as typed, each optionally with "@DRIVER"
+  std::string driver;
+  std::string platform;
+};
+
+// With no GPU named, an image that cannot be had is thrown: InputError if it does not exist, and
+// SurroundingsError if it could not be read.
+Inspection inspect(SourceContext& context, const InspectRequest& request);
+
+}  // namespace envmatrix

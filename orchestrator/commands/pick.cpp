@@ -1,0 +1,205 @@
+#include "commands/pick.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "facts/frameworks.hpp"
+#include "specs/version_range.hpp"
+#include "runners/asked_gpus.hpp"
+#include "search/install_spec.hpp"
+#include "search/ranking.hpp"
+#include "util/error.hpp"
+#include "yaml/document.hpp"
+
+namespace envmatrix {
+namespace {
+
+std::optional<Version> version_option(const char* option, const std::string& text,
+                                      const char* example) {
+  const std::optional<Version> version = Version::parse(trim(text));
+  if (!text.empty() && !version)
+    throw InputError(fmt::format("{} {}: write it as {}", option, text, example));
+  return version;
+}
+
+std::string framework_named(const std::string& typed) {
+  std::string name = package_name(trim(typed));
+  if (name.empty() || name == "torchvision") return name;
+  if (const Framework* framework = framework_of_package(name == "tf" ? "tensorflow" : name))
+    return framework->name;
+  Strings known = {"torchvision"};
+  for (const Framework& framework : frameworks()) known.push_back(framework.name);
+  throw InputError(fmt::format("unknown framework \"{}\".{}", typed, suggestion(name, known)));
+}
+
+struct Wishes {
+  Strings gpus;
+  std::vector<Target> targets;
+  std::string framework;
+  VersionRange versions;
+  std::optional<Version> python;
+  Preference preference;
+
+  explicit Wishes(const PickRequest& request)
+      : python(version_option("--python", request.python, "3.10")),
+        preference{version_option("--near", request.near, "1.7 or 1.7.1"), request.no_jit} {
+    const size_t range =
+        std::min(request.framework.find_first_of("<>=!~"), request.framework.size());
+    framework = framework_named(request.framework.substr(0, range));
+    Strings ranges = {request.framework.substr(range), request.versions};
+    std::erase(ranges, "");
+    versions = VersionRange(join(ranges, ","));
+    if (python && python->size() < 2)
+      throw InputError("--python " + request.python + ": write it as 3.10");
+    for (const AskedGpu& gpu :
+         asked_gpus(request.gpus.empty() ? Strings{"local"} : request.gpus, request.driver))
+      add(gpu);
+  }
+
+  void add(const AskedGpu& gpu) {
+    constexpr size_t most_gpus = 16;
+    const Target& target = gpu.target;
+    if (!target.gpu)
+      throw InputError(
+          "no GPU is attached. Name those to pick for, as in --gpu \"RTX 4090\" --gpu T4@535");
+    std::string name =
+        lower(gpu.typed).starts_with("local") ? target.gpu->name : std::string(trim(gpu.typed));
+    if (target.driver && !contains(name, "@")) name += "@" + target.driver->text();
+    if (has(gpus, name)) return;
+    if (gpus.size() == most_gpus)
+      throw InputError(fmt::format(
+          "pick takes {} GPUs at most. One of each architecture and driver is enough", most_gpus));
+    gpus.push_back(name);
+    targets.push_back(target);
+  }
+};
+
+Contender catalog_contender(const ShelvedBuild& build, const Wishes& wishes,
+                            const PickRequest& request) {
+  const Offer offer = offer_of(build, wishes.python);
+  Contender contender = {
+      {build.title(), join(offer.conda.empty() ? offer.pip : offer.conda, " "), offer.command()},
+      build.build().release()};
+  Candidate& candidate = contender.candidate;
+  for (size_t i = 0; i < wishes.targets.size(); ++i) {
+    candidate.cells.push_back(build.judge(wishes.targets[i]));
+    candidate.cells.back().values.set("gpu", wishes.gpus[i]);
+  }
+  const bool wants_image = request.devel || request.image;
+  const OfficialImage* image =
+      image_for(build, wishes.targets, request.devel ? Compiler::needed : Compiler::not_needed);
+  if (image != nullptr && wishes.python && !image->framework.empty() && !wants_image &&
+      !build.needs_system_cuda())
+    image = nullptr;  // it has a Python of its makers' choosing
+  if (image != nullptr) {
+    candidate.image = image->reference;
+    candidate.image_holds_it = !image->framework.empty();
+    if (wants_image) candidate.reference = image->reference;
+  } else if (wants_image) {
+    contender.refusal = fmt::format("No official image {} starts on these drivers.",
+                                    request.devel ? "with its nvcc" : "of it");
+  } else if (!build.needs_system_cuda() && offer.conda.empty() && !offer.python.empty()) {
+    candidate.image = fmt::format("python:{}-slim", offer.python);
+  }
+  if (request.image && !request.devel && image != nullptr && !candidate.image_holds_it)
+    contender.refusal = "No official image holds it.";
+  candidate.python = offer.python;
+  if (build.needs_system_cuda()) candidate.system_cuda = build.cuda();
+  return contender;
+}
+
+Candidate candidate_of(const Cell& cell) {
+  const Environment& environment = cell.environment;
+  Values values;
+  for (const auto& [name, value] : cell.values) {
+    if (name != "gpu") values.set(name, value);
+  }
+  Offer offer = {"", environment.pip.packages, "", environment.conda.packages,
+                 environment.conda.channels};
+  for (const auto& file : environment.pip.requirements) append(offer.pip, {"-r", file.string()});
+  const std::string packages = join(offer.conda.empty() ? offer.pip : offer.conda, " ");
+  if (!environment.pip.index.empty()) append(offer.pip, {"--index-url", environment.pip.index});
+  for (const std::string& index : environment.pip.extra_indexes)
+    append(offer.pip, {"--extra-index-url", index});
+  for (const std::string& place : environment.pip.find_links)
+    append(offer.pip, {"--find-links", place});
+  std::string reference = !packages.empty() ? packages : environment.path.string();
+  if (!environment.image.empty()) reference = environment.image;
+  if (reference.empty()) reference = values.text();
+  reference = without_credentials(reference);
+  return {.title = values.empty() ? reference : values.text(),
+          .reference = reference,
+          .install = packages.empty() ? "" : without_credentials(offer.command()),
+          .image = environment.image,
+          .image_holds_it = packages.empty(),
+          .python = environment.python};
+}
+
+// Nothing if the cell holds another framework, or none.
+std::optional<Version> framework_version(const CellResult& cell, const std::string& wanted) {
+  for (const Framework& framework : frameworks()) {
+    const bool paired =
+        wanted == "torchvision" && framework.name == "torch" && cell.packages.contains(wanted);
+    if (!wanted.empty() && wanted != framework.name && !paired) continue;
+    for (const auto& [package, version] : cell.packages) {
+      if (framework_of_package(package) == &framework) return Version::parse_start(version);
+    }
+  }
+  return std::nullopt;
+}
+
+std::string unmet_wish(const CellResult& cell, const Wishes& wishes, const PickRequest& request) {
+  const std::optional<Version> version = framework_version(cell, wishes.framework);
+  if (!wishes.framework.empty() && !version)
+    return fmt::format("It does not hold {}.", wishes.framework);
+  if (!wishes.versions.empty() && !(version && wishes.versions.holds(*version)))
+    return "Its version is outside the range.";
+  if (wishes.python && !(cell.python && cell.python->major_minor() == wishes.python->major_minor()))
+    return fmt::format("It does not have Python {}.", wishes.python->text());
+  return request.devel && !cell.has_nvcc ? "It has no nvcc." : "";
+}
+
+}  // namespace
+
+Choice pick_from_catalog(const PickRequest& request) {
+  const Wishes wishes(request);
+  const Shelf& shelf = shelf_of(wishes.framework.empty() ? "torch" : wishes.framework);
+  std::vector<Contender> contenders;
+  for (const auto& shelved : shelf) {
+    const Build& build = shelved->build();
+    if (is_on_offer(*shelved, shelf) && wishes.versions.holds(build.release()) &&
+        (!wishes.python || has(build.pythons, wishes.python->major_minor().text())))
+      contenders.push_back(catalog_contender(*shelved, wishes, request));
+  }
+  return choose(std::move(contenders), wishes.gpus, wishes.preference);
+}
+
+Choice pick_from_matrix(const PickRequest& request, Matrix& matrix,
+                        const std::function<std::vector<CellResult>()>& run) {
+  const Wishes wishes(request);
+  std::vector<std::pair<std::string, Target>> targets;
+  targets.reserve(wishes.gpus.size());
+  for (size_t i = 0; i < wishes.gpus.size(); ++i)
+    targets.emplace_back(wishes.gpus[i], wishes.targets[i]);
+  matrix.replace_gpus(targets);
+  const std::vector<CellResult> results = run();
+  std::vector<Contender> contenders;
+  for (size_t first = 0; first < results.size(); first += targets.size()) {
+    const CellResult& cell = results[first];
+    Contender contender = {candidate_of(matrix.cells()[first]),
+                           framework_version(cell, wishes.framework).value_or(Version()),
+                           unmet_wish(cell, wishes, request)};
+    if (request.image && contender.candidate.image.empty())
+      contender.refusal = "It is not an image.";
+    for (size_t i = 0; i < targets.size(); ++i)
+      contender.candidate.cells.push_back(results[first + i]);
+    contenders.push_back(std::move(contender));
+  }
+  Choice choice = choose(std::move(contenders), wishes.gpus, wishes.preference);
+  choice.untested =
+      static_cast<size_t>(std::ranges::count(results, Verdict::error, &CellResult::verdict));
+  return choice;
+}
+
+}  // namespace envmatrix

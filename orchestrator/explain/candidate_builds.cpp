@@ -1,0 +1,268 @@
+#include "explain/candidate_builds.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "catalog/catalog.hpp"
+#include "facts/architecture_list.hpp"
+#include "facts/frameworks.hpp"
+#include "facts/libraries.hpp"
+#include "facts/toolkits.hpp"
+
+namespace envmatrix {
+namespace {
+
+bool same_cuda(const std::optional<Version>& a, const std::optional<Version>& b) {
+  return a && b && (a->size() == 1 || b->size() == 1 ? a->major() == b->major() : *a == *b);
+}
+
+template <typename Condition>
+Shelf those(Shelf shelf, Condition condition) {
+  std::erase_if(shelf, [&](const auto& build) { return !condition(*build); });
+  return shelf;
+}
+
+Shelf with_cuda(const Shelf& shelf, const std::optional<Version>& cuda) {
+  return those(shelf, [&](const ShelvedBuild& build) { return same_cuda(build.cuda(), cuda); });
+}
+
+// Of this very release or else of the nearest patch, each CUDA version once.
+Shelf of_release(const Shelf& shelf, const Setup& setup, const Version& release) {
+  Shelf same = those(shelf, [&](const ShelvedBuild& build) {
+    // JAX's releases before 0.5 differ in their third number.
+    const Version& own = build.build().release();
+    return release.major() == 0 && release.minor() < 5 && release.size() > 2
+               ? own == release
+               : own.major_minor() == release.major_minor();
+  });
+  std::ranges::stable_sort(same, std::greater(),
+                           [](const auto& build) { return build->build().release(); });
+  std::ranges::stable_sort(same, {}, [&](const auto& shelved) {
+    const Build& build = shelved->build();
+    const bool nightly = contains(build.version, "dev");
+    return std::tuple(
+        nightly && build.version != setup.framework.version, !build.release().starts_with(release),
+        (build.channel == Channel::conda) != setup.framework.from_conda, build.origin);
+  });
+  Shelf distinct;
+  for (const auto& build : same) {
+    if (with_cuda(distinct, build->cuda()).empty()) distinct.push_back(build);
+  }
+  return distinct;
+}
+
+// The last release before it and the first after it.
+Shelf neighbours(const Shelf& shelf, const Version& release) {
+  std::array<std::shared_ptr<const ShelvedBuild>, 2> nearest;
+  for (const auto& build : shelf) {
+    const Version own = build->build().release();
+    auto& best = nearest.at(own < release ? 0 : 1);
+    if (!best || (own < release ? own > best->build().release() : own < best->build().release()))
+      best = build;
+  }
+  Shelf found(nearest.begin(), nearest.end());
+  std::erase(found, nullptr);
+  return found;
+}
+
+PossibleBuilds only(const Setup& setup, const std::optional<Version>& cuda,
+                    std::vector<GpuImage> code) {
+  const bool vague = code.empty() && !setup.framework.cpu_only;
+  // With neither a toolkit nor a list, there is no build to stand for it.
+  Build build = {.framework = vague && !cuda ? "" : setup.framework.name,
+                 .version = setup.framework.version,
+                 .origin = Origin::pasted,
+                 .cuda = cuda,
+                 .code = std::move(code)};
+  return {{std::make_shared<ShelvedBuild>(std::move(build))}, !vague, vague};
+}
+
+std::optional<Version> system_cuda(const Setup& setup) {
+  if (setup.conda_cuda) return setup.conda_cuda;
+  return setup.other_cuda.size() == 1 ? setup.other_cuda.front() : setup.nvcc;
+}
+
+PossibleBuilds of_unnamed_release(const Setup& setup, const Shelf& shelf,
+                                  std::optional<Version> cuda) {
+  if (!cuda && setup.other_cuda.size() == 1 && setup.other_cuda.front().major() < 11)
+    cuda = setup.other_cuda.front();
+  Shelf builds = those(cuda ? with_cuda(shelf, cuda) : shelf, [](const ShelvedBuild& build) {
+    return build.build().origin == Origin::read || !build.build().code.empty();
+  });
+  const Shelf for_python = those(builds, [&](const ShelvedBuild& build) {
+    return setup.python && has(build.build().pythons, setup.python->text());
+  });
+  if (!for_python.empty()) builds = for_python;
+  if (builds.empty()) return only(setup, cuda, {});
+  std::ranges::stable_sort(builds, std::greater(),
+                           [](const auto& build) { return build->build().release(); });
+  // That every known build works says little of one that is not named at all.
+  return {builds, false, !cuda};
+}
+
+PossibleBuilds from_catalog(const Setup& setup) {
+  const PastedFramework& framework = setup.framework;
+  const Shelf& shelf = shelf_of(framework.name);
+  const std::optional<Version> release = Version::parse_start(framework.version);
+  // A slip such as "torch 3.1" for 0.3.1, or a release that the newest known one says little of.
+  const bool beyond = release && std::ranges::all_of(shelf, [&](const auto& build) {
+                        return build->build().release().major() < release->major();
+                      });
+  if (beyond && framework_of_package(framework.name)->compiler != "nvrtc")
+    return only(setup, framework.cuda ? framework.cuda : system_cuda(setup), {});
+  if (!release)
+    return of_unnamed_release(setup, shelf, framework.cuda ? framework.cuda : setup.conda_cuda);
+
+  const bool names_old_cuda = system_cuda(setup).value_or(Version(10, 0)).major() < 10;
+  if (framework.name == "torch" && release->major() == 0 && !framework.cuda && !names_old_cuda) {
+    // Those releases came for CUDA 8.0 to 9.2, and the catalog has none of them.
+    PossibleBuilds possible = only(setup, Version(9, 2), {});
+    append(possible.builds, only(setup, Version(8, 0), {}).builds);
+    return possible;
+  }
+  Shelf same = of_release(shelf, setup, *release);
+  std::optional<Version> cuda = framework.cuda;
+  if (!cuda && framework.name == "torch" && !with_cuda(same, setup.conda_cuda).empty())
+    cuda = setup.conda_cuda;
+  // The makers' own lists say nothing of a build from source.
+  if (contains_any(framework.version, {"a0", "+git", "+nv"})) {
+    if (!cuda) cuda = setup.nvcc;
+    if (!cuda) return only(setup, cuda, {});
+    PossibleBuilds possible = only(setup, cuda, {});
+    append(possible.builds, neighbours(with_cuda(shelf, cuda), *release));
+    possible.vague = possible.builds.size() == 1;
+    possible.assumption =
+        "It was built from source, and is taken to have code for all that its toolkit knows.";
+    return possible;
+  }
+  if (cuda) same = with_cuda(same, cuda);
+  if (same.empty()) {
+    const std::optional<Version> system = system_cuda(setup);
+    // It compiles nearly everything at run time, so the toolkit alone decides.
+    if ((cuda || system) && framework_of_package(framework.name)->compiler == "nvrtc") {
+      PossibleBuilds possible = only(setup,
+                                     cuda && cuda->size() > 1 ? cuda
+                                     : system                 ? system
+                                                              : cuda,
+                                     {});
+      possible.vague = possible.builds[0]->cuda()->size() == 1;
+      possible.first_is_likely = !possible.vague;
+      return possible;
+    }
+    // The system's CUDA is taken for its own only if a release next to it had such a build.
+    for (const auto& next : cuda ? Shelf() : neighbours(shelf, *release)) {
+      if (!with_cuda(of_release(shelf, setup, next->build().release()), system).empty())
+        cuda = system;
+    }
+    const Shelf near = neighbours(cuda ? with_cuda(shelf, cuda) : shelf, *release);
+    if (near.empty()) return only(setup, cuda, {});
+    // One of another time may have been for any CUDA.
+    if (!cuda && near.size() == 1 && *release < near[0]->build().release())
+      return only(setup, cuda, {});
+    return {near, false, false,
+            fmt::format("The catalog lacks this build, so its neighbours stand in: {}.",
+                        near.size() == 1 ? near[0]->title()
+                                         : near[0]->title() + " and " + near[1]->title())};
+  }
+  if (same.front()->build().origin == Origin::declared && same.front()->build().code.empty())
+    return only(setup, same.front()->cuda(), {});
+  if (same.size() == 1) {
+    const bool other_patch = release->size() > 2 && same.front()->build().release() != *release;
+    return {same, true, false,
+            other_patch ? fmt::format("The catalog lacks this patch, so {} stands in.",
+                                      same.front()->title())
+                        : ""};
+  }
+
+  // A CUDA version that is not said to be the framework's may be, if it has such a build.
+  Shelf likely;
+  for (const Version& other : setup.other_cuda) append(likely, with_cuda(same, other));
+  if (likely.empty()) likely = with_cuda(same, setup.extension.cuda);
+  const bool named = !likely.empty();
+  for (const auto& build : same) {
+    if (!named || build->build().channel == Channel::pypi) add_once(likely, build);
+  }
+  const bool usual = likely.front()->build().channel != Channel::conda;
+  return {
+      likely, named || usual, false,
+      named || usual
+          ? fmt::format(
+                "The paste does not say for certain which CUDA {} was built for; {} is assumed.",
+                framework.name, named ? "the one that it names" : "that of a plain `pip install`")
+          : ""};
+}
+
+FileTree extension_files(const PastedExtension& extension) {
+  FileTree files;
+  if (extension.code.empty() && !extension.cuda) return files;
+  Binary binary = {.torch_imports = {""}, .python_module = true};
+  binary.fatbins = {unread_code(extension.code, std::nullopt)};
+  if (extension.cuda) binary.needed = {soname_for("cudart", *extension.cuda)};
+  files.add(
+      (extension.name.empty() ? "extension" : replace_all(extension.name, " ", "-")) + "/*.so",
+      binary);
+  return files;
+}
+
+// Whatever uses a CUDA before 11 shares the faults of its libraries.
+FileTree old_toolkit_files(const Setup& setup) {
+  std::vector<Version> named = setup.other_cuda;
+  for (const auto& cuda : {setup.nvcc, setup.conda_cuda}) {
+    if (cuda) named.push_back(*cuda);
+  }
+  FileTree files;
+  if (named.empty() || std::ranges::max(named).major() >= 11) return files;
+  const Version cuda = std::ranges::max(named);
+  files.add(
+      "CUDA/" + soname_for("cublas", cuda),
+      Binary{.needed = {soname_for("cudart", cuda)}, .fatbins = {unread_code({}, std::nullopt)}});
+  return files;
+}
+
+// Only torch pins NVIDIA's libraries. Beside the others lies whatever was newest on the day.
+Build with_pasted_libraries(Build build, const Setup& setup) {
+  if (build.framework == "torch" || build.origin != Origin::read) return build;
+  std::erase_if(build.wheels,
+                [](const std::string& wheel) { return wheel.starts_with("nvidia_"); });
+  for (const Build& other : catalog_builds()) {
+    for (const std::string& wheel : other.wheels) {
+      if (!wheel.starts_with("nvidia_cudnn")) continue;
+      const Strings name = split(wheel, '-');
+      const auto pasted = setup.packages.find(package_name(name[0]));
+      if (pasted != setup.packages.end() && pasted->second == name[1])
+        add_once(build.wheels, wheel);
+    }
+  }
+  return build;
+}
+
+}  // namespace
+
+PossibleBuilds possible_builds(const Setup& setup) {
+  const PastedFramework& framework = setup.framework;
+  PossibleBuilds possible;
+  if (framework.name.empty() || framework.cpu_only) {
+    possible = only(setup, std::nullopt, {});
+  } else if (!framework.code.empty()) {
+    // No toolkit from 11 on left Ampere out.
+    const bool before_ampere = std::ranges::all_of(
+        framework.code, [](const GpuImage& image) { return image.arch.number < 80; });
+    possible = only(setup, framework.cuda || !before_ampere ? framework.cuda : Version("10"),
+                    framework.code);
+  } else {
+    possible = from_catalog(setup);
+  }
+  FileTree extension = extension_files(setup.extension);
+  if (possible.builds.front()->build().framework.empty()) extension.merge(old_toolkit_files(setup));
+  for (auto& shelved : possible.builds) {
+    Build build = with_pasted_libraries(shelved->build(), setup);
+    if (extension.nodes().empty() && build.wheels == shelved->build().wheels) continue;
+    if (!build.framework.empty()) build.cuda = shelved->cuda();
+    shelved = std::make_shared<ShelvedBuild>(std::move(build), extension);
+  }
+  return possible;
+}
+
+}  // namespace envmatrix

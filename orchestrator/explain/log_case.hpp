@@ -1,0 +1,58 @@
+#pragma once
+
+#include <vector>
+
+#include "facts/signatures.hpp"
+#include "model/reported_environment.hpp"
+#include "stack/stack.hpp"
+
+namespace envmatrix {
+
+// A build that the paste may be about, and what is predicted of it.
+struct Reading {
+  const Stack& stack;
+  Findings predicted;
+};
+
+// A paste, for one of its GPUs.
+struct LogCase {
+  const Setup& setup;
+  const Target& target;
+  std::vector<Reading> readings;  // at least one
+  // The paste points to the first. If not, only what holds of them all is known.
+  bool first_is_likely;
+
+  struct Known {
+    const Finding* finding = nullptr;
+    size_t reading = 0;
+
+    explicit operator bool() const { return finding != nullptr; }
+  };
+  // A predicted finding of one of these causes that is no mere note: in every reading, in the one
+  // that can be relied on, or in any that the paste points to.
+  Known in_all(const std::vector<Cause>& causes) const;
+  Known in_likeliest(const std::vector<Cause>& causes) const;
+  Known in_any_likely(const std::vector<Cause>& causes) const;
+  Known in_reading(size_t index, const std::vector<Cause>& causes) const;
+
+  const Stack& stack() const { return readings.front().stack; }
+  // The one command whose output would tell what the paste does not.
+  std::string settling_command() const;
+  // For what only the environment's own files can tell.
+  static std::string inspecting_fix();
+  // The `unknown` that asks for it.
+  Finding unsettled(const std::string& detail) const;
+};
+
+// What one error message comes to.
+struct Inference {
+  Finding finding;
+  size_t reading = 0;
+  bool predicted = false;  // the build's own code bears it out
+  Findings alternatives = {};
+};
+
+// The error, for the cause that a prediction gives.
+Inference borne_out(const LogCase::Known& known);
+
+}  // namespace envmatrix

@@ -1,0 +1,263 @@
+// Errors about GPU code: whose fault it is that there is none for this GPU.
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "facts/toolkits.hpp"
+#include "verdict/fixes.hpp"
+#include "explain/log_rules.hpp"
+
+namespace envmatrix {
+namespace {
+
+using enum Cause;
+const std::vector<Cause> outside_build = {gpu_too_new, gpu_too_old};
+
+std::string framework_or_program(const LogCase& log) {
+  return log.setup.framework.name.empty() ? "the program" : log.setup.framework.name;
+}
+
+std::string gpu_in_words(const LogCase& log) {
+  return log.target.gpu ? log.target.gpu->capability.sm() : "this GPU";
+}
+
+Finding extension_at_fault(const LogCase& log, const std::string& reason) {
+  const PastedExtension& extension = log.setup.extension;
+  const std::string name = extension.name.empty() ? "a compiled extension" : extension.name;
+  Finding finding = {extension_arch, Severity::fail, name,
+                     fmt::format("{}, so {} has no code for {}.", reason, name, gpu_in_words(log)),
+                     rebuilding_fix(log, log.stack())};
+  if (!extension.failing_line.empty()) finding.lines = {extension.failing_line};
+  return finding;
+}
+
+Finding outside_by_age(const LogCase& log, std::string detail) {
+  const Generation* generation =
+      log.target.gpu ? generation_of(log.target.gpu->capability) : nullptr;
+  const bool old = generation != nullptr && generation->last_cuda;
+  return {old ? gpu_too_old : gpu_too_new, Severity::fail, framework_or_program(log),
+          std::move(detail), fmt::format("Use a build with code for {}.", gpu_in_words(log))};
+}
+
+// Before CUDA 11, an extension from another toolkit than the framework's gives this error too.
+std::optional<Inference> mixed_toolkits(const LogCase& log, const SignatureMatch& error) {
+  if (!contains(error.signature->text, "function")) return std::nullopt;
+  if (const auto known = log.in_likeliest({cuda_mismatch})) return borne_out(known);
+  const std::optional<Version>& own = log.stack().cuda;
+  const std::optional<Version>& nvcc = log.setup.nvcc;
+  if (!log.first_is_likely || log.setup.extension.cuda || !own || !nvcc || *own == *nvcc ||
+      std::min(*own, *nvcc).major() >= 11)
+    return std::nullopt;
+  return Inference{
+      {cuda_mismatch, Severity::fail, "nvcc " + nvcc->text(),
+       fmt::format(
+           "Extensions here are compiled by the nvcc of CUDA {}, and {} is built for CUDA {}.",
+           nvcc->text(), framework_or_program(log), own->text()),
+       rebuilding_fix(log, log.stack())},
+      0,
+      false,
+      {extension_at_fault(log, "It may be the architecture instead")}};
+}
+
+// Kernels that are compiled at run time are in a format that an older driver cannot load.
+std::optional<Inference> compiled_for_newer_driver(const LogCase& log,
+                                                   const SignatureMatch& error) {
+  const Setup& setup = log.setup;
+  const bool invalid =
+      contains(error.signature->text, "invalid") && contains(error.signature->text, "image");
+  const bool by_triton = invalid && contains(lower(error.line), "triton");
+  const Toolkit* supported = log.target.driver ? toolkit_of_driver(*log.target.driver) : nullptr;
+  std::optional<Version> toolkit = std::max(setup.nvcc, setup.framework.cuda);
+  for (const Version& other : setup.other_cuda) toolkit = std::max(toolkit, std::optional(other));
+  const bool newer = supported != nullptr && toolkit > supported->cuda;
+  if (!by_triton && !(newer && (invalid || setup.framework.name == "jax"))) return std::nullopt;
+  return Inference{{driver_too_old, Severity::fail, "the driver",
+                    "The kernels were compiled by a newer CUDA toolkit than the driver's, in a "
+                    "form that it cannot load.",
+                    by_triton ? "Update the driver. Or keep it, and point TRITON_PTXAS_PATH at the "
+                                "ptxas of its own CUDA version."
+                              : "Update the driver. Or keep it, and compile with the CUDA version "
+                                "that nvidia-smi names."}};
+}
+
+// The paste does not tell which build it is about.
+Inference guess_by_age(const LogCase& log) {
+  const ComputeCapability gpu = log.target.gpu->capability;
+  bool some_build_lacks_it = gpu.number < 60 || gpu.number >= 100;
+  for (size_t i = 0; i < log.readings.size(); ++i) {
+    const LogCase::Known known = log.in_reading(i, outside_build);
+    if (known && !known.finding->disproved_by.empty()) some_build_lacks_it = true;
+  }
+  Finding own = outside_by_age(log, fmt::format("The likely cause is a build of {} with no code "
+                                                "for {}. The paste does not say which build it is.",
+                                                framework_or_program(log), gpu.sm()));
+  Finding foreign = extension_at_fault(log, "The framework's usual builds cover this GPU");
+  if (some_build_lacks_it)
+    foreign.detail = "A compiled extension with no code for this GPU gives the same error.";
+  return {some_build_lacks_it ? own : foreign,
+          0,
+          false,
+          {some_build_lacks_it ? foreign : own,
+           log.unsettled("The framework's build would tell these apart.")}};
+}
+
+std::optional<ComputeCapability> refused_architecture(const LogCase& log, const std::string& line) {
+  static const RE2 named(
+      R"((?i)(?:compute_|sm_|\bcc |arch \(|\+ptx|architecture )(\d{1,2})\.?(\d))");
+  int major = 0;
+  int minor = 0;
+  if (RE2::PartialMatch(line, named, &major, &minor))
+    return ComputeCapability{(major * 10) + minor};
+  return log.target.gpu ? std::optional(log.target.gpu->capability) : std::nullopt;
+}
+
+}  // namespace
+
+std::string rebuilding_fix(const LogCase& log, const Stack& stack) {
+  const std::string& name = log.setup.extension.name;
+  if (!log.target.gpu) {
+    return "Rebuild it with TORCH_CUDA_ARCH_LIST, or nvcc's -gencode, set to what this prints:\n"
+           "nvidia-smi --query-gpu=compute_cap --format=csv,noheader";
+  }
+  const Binary unseen;
+  const Question question = {stack, *log.target.gpu, log.target.driver};
+  std::string advice =
+      fix_by_rebuilding(question, {name.empty() ? "it" : name, &unseen, Role::extension});
+  static const RE2 list(R"(TORCH_CUDA_ARCH_LIST="[^"]*")");
+  re2::StringPiece setting;
+  if (!list.Match(advice, 0, advice.size(), RE2::UNANCHORED, &setting, 1)) return advice;
+  return fmt::format(
+      "{} In its source folder:\nrm -rf build && {} pip install --no-build-isolation "
+      "--force-reinstall --no-deps .",
+      advice, std::string(setting.begin(), setting.end()));
+}
+
+Inference infer_no_code(const LogCase& log, const SignatureMatch& error) {
+  const PastedExtension& extension = log.setup.extension;
+  const auto is_decisive = [&](const LogCase::Known& known) {
+    // A known fault of the libraries leaves Turing able to load the framework's kernels.
+    return known && log.target.gpu && known.finding->severity == Severity::fail &&
+           (!known.finding->disproved_by.empty() || log.target.gpu->capability.number >= 80);
+  };
+  if (const auto known = log.in_all(outside_build); is_decisive(known)) return borne_out(known);
+  if (const auto known = log.in_likeliest({extension_arch})) {
+    Inference inference = borne_out(known);
+    inference.finding.fix = rebuilding_fix(log, log.stack());
+    return inference;
+  }
+  if (auto newer = compiled_for_newer_driver(log, error)) return *newer;
+  if (!extension.failing_line.empty()) {
+    if (auto mixed = mixed_toolkits(log, error)) return *mixed;
+    return {extension_at_fault(log, "The error comes from outside the framework")};
+  }
+  if (const auto known = log.in_likeliest(outside_build); is_decisive(known))
+    return borne_out(known);
+  if (extension.mentioned) {
+    if (auto mixed = mixed_toolkits(log, error)) return *mixed;
+    const bool covered = log.first_is_likely && log.target.gpu;
+    return {extension_at_fault(log, covered ? "The framework's build covers this GPU"
+                                            : "Nothing points to the framework"),
+            0, false,
+            covered ? Findings()
+                    : Findings{
+                          log.unsettled("A framework built for other GPUs gives the same error.")}};
+  }
+  if (const auto known = log.in_any_likely(outside_build); is_decisive(known))
+    return borne_out(known);
+  if (!log.target.gpu) {
+    return {
+        log.unsettled("Something has no code for the GPU: the framework, if the GPU is too new or "
+                      "too old for its build, or else an extension. The paste names no GPU.")};
+  }
+  if (!log.first_is_likely || log.setup.framework.name.empty()) return guess_by_age(log);
+  // Not every kernel comes with PTX, and only torch has many extensions.
+  if (log.in_likeliest({jit_slow, partial_coverage}) || log.setup.framework.name != "torch") {
+    return {outside_by_age(log, fmt::format("{} lacks machine code for {} in some of its kernels.",
+                                            framework_or_program(log), gpu_in_words(log)))};
+  }
+  if (auto mixed = mixed_toolkits(log, error)) return *mixed;
+  return {extension_at_fault(
+      log, "The framework's build covers this GPU, and the error can surface in a later call")};
+}
+
+Inference infer_refusal(const LogCase& log, const SignatureMatch& error) {
+  const bool dropped = error.signature->symptom == Symptom::gpu_dropped;
+  const auto known = log.in_any_likely(dropped ? std::vector{gpu_too_old} : outside_build);
+  if (known && known.finding->severity == Severity::fail) return borne_out(known);
+  if (dropped) {
+    const bool oldest = std::ranges::all_of(log.setup.gpus, [&](const Gpu& other) {
+      return log.target.gpu && other.capability >= log.target.gpu->capability;
+    });
+    return {{gpu_too_old, Severity::fail, "the GPU",
+             "The software needs a newer generation of GPU, and says so.",
+             "Use a release or a setting that still supports this GPU."},
+            0,
+            oldest};
+  }
+  if (!log.target.gpu)
+    return {log.unsettled("The framework warns of the GPU, but the paste does not name it.")};
+  const bool covered = (log.first_is_likely || log.setup.framework.cuda) && !known &&
+                       !log.in_reading(0, {jit_slow, gpu_too_new, gpu_too_old});
+  if (!covered) {
+    return {outside_by_age(log, fmt::format("{} says that it was not built for {}.",
+                                            framework_or_program(log), gpu_in_words(log)))};
+  }
+  return {{not_compatibility, Severity::note, framework_or_program(log),
+           fmt::format("The warning is mistaken: the build has code that runs on {}.",
+                       gpu_in_words(log))}};
+}
+
+Inference infer_unknown_architecture(const LogCase& log, const SignatureMatch& error) {
+  const Setup& setup = log.setup;
+  // No newer compiler helps where the framework itself asks for an older GPU's private features.
+  if (const auto known = log.in_all({gpu_too_new}); known &&
+                                                    known.finding->severity == Severity::fail &&
+                                                    contains(error.signature->text, "future"))
+    return borne_out(known);
+  const std::optional<ComputeCapability> asked = refused_architecture(log, error.line);
+  const Generation* generation = asked ? generation_of(*asked) : nullptr;
+  const bool at_run_time = !contains(lower(error.line), "nvcc");
+  std::optional<Version> toolkit =
+      at_run_time && log.first_is_likely ? log.stack().cuda : setup.nvcc;
+  if (!toolkit && !setup.other_cuda.empty()) toolkit = setup.other_cuda.front();
+  // CMake's test of the compiler uses nvcc's default architecture, which its own ptxas would know.
+  if (generation != nullptr && asked->number < 50 && contains(error.line, "ptxas") &&
+      toolkit > generation->last_cuda) {
+    return {{cuda_mismatch, Severity::fail, "nvcc",
+             "An older toolkit's nvcc is calling a newer toolkit's ptxas.",
+             "Remove the older toolkit, often the system's /usr/bin/nvcc, or set CUDACXX to the "
+             "newer nvcc."}};
+  }
+  if (generation != nullptr &&
+      generation->last_cuda) {  // With no toolkit named, the age of the Python shows on which side
+                                // of the GPU's time it lies.
+    const bool dropped = toolkit ? *toolkit > *generation->last_cuda
+                                 : asked->number < 50 || setup.python >= Version(3, 10);
+    if (dropped) {
+      return {{gpu_too_old, Severity::fail, asked->sm(),
+               fmt::format("The compiler has dropped {}. CUDA {} was the last to know it.",
+                           asked->sm(), generation->last_cuda->text()),
+               fmt::format("Take {} out of the build's list of architectures or, for a GPU of that "
+                           "kind, use CUDA {} or older.",
+                           asked->sm(), generation->last_cuda->text())}};
+    }
+  }
+  const bool own_compiler = at_run_time && setup.framework.name == "torch";
+  // TensorFlow then leaves the compiling to the driver.
+  const bool gets_round_it = setup.framework.name == "tensorflow" &&
+                             contains_any(error.signature->text, {"gpu-name", "ptxas"});
+  return {{toolkit_too_old, gets_round_it ? Severity::warn : Severity::fail,
+           own_compiler  ? "torch"
+           : at_run_time ? "the run-time compiler"
+                         : "nvcc",
+           fmt::format("The CUDA compiler is older than {}, and cannot name it.",
+                       asked ? asked->sm() : "the GPU"),
+           generation != nullptr ? fmt::format("Use CUDA {} or newer. Until then, build PTX for "
+                                               "the newest architecture that this compiler knows.",
+                                               generation->first_cuda.text())
+                                 : "Use a newer CUDA toolkit."}};
+}
+
+}  // namespace envmatrix

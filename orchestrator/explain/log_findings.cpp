@@ -1,0 +1,114 @@
+#include "explain/log_findings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "explain/log_rules.hpp"
+
+namespace envmatrix {
+namespace {
+
+using enum Cause;
+
+std::string what_is_lacking(const LogCase& log) {
+  const PastedFramework& framework = log.setup.framework;
+  Strings lacking;
+  if (!log.target.gpu) lacking.emplace_back("the GPU");
+  if (framework.name.empty()) {
+    lacking.emplace_back("the framework");
+  } else if (!log.first_is_likely) {
+    lacking.push_back(fmt::format("a build of {} that the catalog knows", framework.name));
+  }
+  return fmt::format("The paste does not name {}.", join_in_words(lacking, "or"));
+}
+
+// What the setup alone says.
+Findings prediction_of(const LogCase& log) {
+  const auto fails = [](const Reading& reading) {
+    return has(reading.predicted | std::views::transform(&Finding::severity), Severity::fail);
+  };
+  const auto failing = static_cast<size_t>(std::ranges::count_if(log.readings, fails));
+  if (!log.first_is_likely && failing > 0 && failing < log.readings.size())
+    return {log.unsettled(what_is_lacking(log))};
+  Findings findings = log.readings.front().predicted;
+  for (const auto rule : {judge_system_cuda, judge_system_cudnn, judge_extension}) {
+    if (auto finding = rule(log)) findings.push_back(std::move(*finding));
+  }
+  const bool well_named =
+      log.target.gpu && !log.setup.framework.name.empty() && log.first_is_likely;
+  const bool nothing_judged = !well_named && std::erase_if(findings, [](const Finding& one) {
+                                               return one.cause == no_evidence;
+                                             }) > 0;
+  const Verdict verdict = conclude(findings);
+  if (verdict != Verdict::fail && nothing_judged)
+    findings.insert(findings.begin(), log.unsettled(what_is_lacking(log)));
+  return findings;
+}
+
+// For a complaint that no signature knows.
+std::optional<Finding> judge_other_trouble(const LogCase& log, const Findings& predicted) {
+  const Setup& setup = log.setup;
+  if (!predicted.empty() && predicted.front().severity == Severity::fail) return std::nullopt;
+  const bool settled = predicted.empty() || predicted.front().cause != no_evidence;
+  if (setup.slow_start && !(settled && log.first_is_likely)) return slow_start().finding;
+  if (setup.other_error.empty()) return std::nullopt;
+  Finding finding = log.unsettled("The paste shows a failure that envmatrix does not recognise.");
+  if (setup.other_error_is_pythons) {
+    finding = {not_compatibility, Severity::fail, "the program",
+               "This is a Python error that has no sign of the GPU in it.",
+               "Look at the last frame of its traceback."};
+  } else if (settled) {
+    finding.detail += " The framework's build fits this GPU.";
+    finding.fix = LogCase::inspecting_fix();
+  }
+  finding.lines = {setup.other_error};
+  return finding;
+}
+
+}  // namespace
+
+LogVerdict judge_log(const LogCase& log, const std::vector<SignatureMatch>& errors) {
+  std::vector<Inference> inferences = infer_all(log, errors);
+  const auto weight = [](const Finding& one) {
+    return std::pair(one.severity, one.cause != no_evidence);
+  };
+  std::ranges::stable_sort(inferences, {},
+                           [&](const Inference& one) { return weight(one.finding); });
+  const bool explained =
+      !inferences.empty() && inferences.front().finding.severity == Severity::fail;
+
+  Findings findings;
+  const auto add = [&](Finding finding, bool as_alternative) {
+    if (as_alternative) finding.severity = Severity::note;
+    const bool repeated = std::ranges::any_of(findings, [&](const Finding& earlier) {
+      return earlier.cause == finding.cause && earlier.severity <= finding.severity &&
+             (earlier.detail == finding.detail || finding.cause != not_compatibility);
+    });
+    if (!repeated) findings.push_back(std::move(finding));
+  };
+  for (const Inference& inference : inferences) {
+    add(inference.finding, explained && !findings.empty());
+    for (const Finding& alternative : inference.alternatives) add(alternative, true);
+  }
+  const Findings predicted = prediction_of(log);
+  if (explained) {
+    for (const Finding& finding : predicted) {
+      if (finding.severity != Severity::note && inferences.front().reading == 0)
+        add(finding, false);
+    }
+    return {Verdict::fail, findings, inferences.front().reading, inferences.front().predicted};
+  }
+  if (const auto trouble = judge_other_trouble(log, predicted)) add(*trouble, false);
+  const auto has_cause = [&](Cause cause) {
+    return has(findings | std::views::transform(&Finding::cause), cause);
+  };
+  for (const Finding& finding : predicted) {
+    if (finding.cause != no_evidence || !has_cause(jit_slow)) add(finding, false);
+  }
+  const Verdict verdict = conclude(findings);
+  return {verdict, findings};
+}
+
+}  // namespace envmatrix

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "explain/log_case.hpp"
+
+namespace envmatrix {
+
+struct LogVerdict {
+  Verdict verdict;
+  Findings findings;   // the cause first, then others that are possible
+  size_t reading = 0;  // that the cause is about
+  bool predicted = false;
+};
+
+// With no errors, this is the prediction for the setup.
+LogVerdict judge_log(const LogCase& log, const std::vector<SignatureMatch>& errors);
+
+}  // namespace envmatrix

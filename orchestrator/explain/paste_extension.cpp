@@ -1,0 +1,144 @@
+// GPU code that is not the framework's: what it was built for, and whether an error came from it.
+
+#include <algorithm>
+
+#include "facts/architecture_list.hpp"
+#include "explain/paste_readers.hpp"
+
+namespace envmatrix {
+
+const std::string well_known_extensions =
+    R"(mmcv(?:[-_]full)?|detectron2|maskrcnn[-_]benchmark|flash[-_ ]?att(?:n|ention)|xformers|)"
+    R"(bitsandbytes|vllm|sgl[-_]kernel|flashinfer|deepspeed|apex|pytorch3d|kaolin|spconv|cumm|)"
+    R"(torch[-_](?:scatter|sparse|cluster)|tiny-?cuda-?nn|diff[-_]gaussian[-_]rasterization|)"
+    R"(simple[-_]knn|gsplat|nvdiffrast|nerfacc|pointnet2|pointops|minkowskiengine|torchsparse|)"
+    R"(mamba[-_]ssm|causal[-_]conv1d|auto[-_]?gptq|autoawq|exllama(?:v\d)?|sageattention|natten|)"
+    R"(dcnv[234]|groundingdino|transformer[-_]engine|nunchaku|faiss|horovod|warp[-_]?ctc|)"
+    R"(llama[-_.]cpp|ggml|ctranslate2|pcdet)";
+
+namespace {
+
+// A framework's own sources, as its error messages name them.
+const std::string frameworks_own =
+    R"(aten|thc|c10|caffe2|pytorch/|torch[/\\]csrc|tensorflow|onnxruntime|xla|stream_executor|)"
+    R"(cuda_driver|gpu_\w+\.cc|sequential_executor|cupy|cuda_call)";
+// Frames that any call passes through.
+const std::string plumbing =
+    R"(torch[/\\](?:_ops|_library|_dynamo|_compile|autograd[/\\](?:function|grad_mode)|amp|)"
+    R"(cuda[/\\]amp|utils[/\\]_|nn[/\\]modules[/\\]module\.)|contextlib)";
+const std::string compiled_call =
+    R"(\b_c\.|_ext\b|\bext_module|_backend\.|\w_(?:cuda|gpu|kernels?|ops?)\.\w|torch\.ops\.)";
+
+std::string well_known_name(const Paste& paste, const Hit& hit) {
+  const std::vector<Hit> names = Paste(paste.line_of(hit)).find("(" + well_known_extensions + ")");
+  return names.empty() ? "" : names.back().groups[0];
+}
+
+bool names_foreign_source(const Paste& paste, const Hit& error) {
+  const std::string line = lower(paste.line_of(error));
+  if (shows(line, R"(error in \w+_\w+|cuda kernel failed|cudacheckerror|gpuassert)")) return true;
+  return shows(line, R"(\w\.(?:cu|cuh|h|hpp|cpp)\b)") && !shows(line, frameworks_own);
+}
+
+// The frame that made the failing call. Python prints it last, and some debuggers first.
+std::optional<Hit> calling_frame(const Paste& paste, const Hit& error) {
+  std::vector<Hit> frames = paste.find(R"((\S+\.pyx?)(?:"?, line \d+|:\d+,? in | in ))");
+  const auto later =
+      std::ranges::find_if(frames, [&](const Hit& frame) { return frame.start > error.start; });
+  if (later != frames.begin()) {
+    frames.erase(later, frames.end());
+    std::ranges::reverse(frames);
+  }
+  const auto frame =
+      std::ranges::find_if(frames, [](const Hit& one) { return !shows(one.groups[0], plumbing); });
+  return frame == frames.end() ? std::nullopt : std::optional(*frame);
+}
+
+bool calls_extension(const Paste& paste, const Hit& frame, const Hit& error) {
+  std::string path = frame.groups[0];
+  if (const size_t site = path.rfind("-packages"); site != std::string::npos) path.erase(0, site);
+  if (shows(path, R"(torch[/\\]utils[/\\]ffi|torchvision[/\\]ops)")) return true;
+  if (shows(path, R"([/\\](?:torch|tensorflow|keras|jax|jaxlib|cupy|onnxruntime)[/\\])"))
+    return false;
+  const bool call_shown = std::ranges::any_of(paste.find(compiled_call), [&](const Hit& call) {
+    return call.start > frame.end && call.start < std::min(error.start, frame.end + 600) &&
+           !paste.before(call, 6).ends_with("torch.");
+  });
+  // These hold ordinary model code too.
+  const bool mixed =
+      shows(path, "vllm|detectron2|deepspeed|pcdet") && !shows(path, "ops|layers|_custom");
+  return call_shown ||
+         shows(path, R"([/\\](?:ops|op|csrc|extensions)[/\\]|_(?:ops?|cuda|ext)\.py)") ||
+         (!mixed && shows(path, well_known_extensions));
+}
+
+void find_failing_line(const Paste& paste, PastedExtension& extension) {
+  for (const Paste::Error& error : paste.errors()) {
+    const Symptom symptom = error.signature->symptom;
+    if (symptom != Symptom::no_code && symptom != Symptom::ptx_too_new) continue;
+    std::optional<Hit> proof = error.hit;
+    if (!names_foreign_source(paste, error.hit) && well_known_name(paste, error.hit).empty()) {
+      proof = calling_frame(paste, error.hit);
+      if (!proof || !calls_extension(paste, *proof, error.hit)) continue;
+    }
+    extension.failing_line = paste.line_of(*proof);
+    extension.name = well_known_name(paste, *proof);
+    return;
+  }
+}
+
+std::vector<GpuImage> built_code(Paste& paste) {
+  paste.take(R"(torchvision arch flags:? ([^\n]{0,80}))");
+  std::string list;
+  for (
+      const char* pattern :
+      {R"(code=\[?\\?"?((?:(?:sm|compute)_\d+[af]?,?)+))",
+       R"(arch flags:? ((?:(?:sm_)?[\d.]+,? ?)+))",
+       R"((?:arch_list|cuda_architectures|archs) ?[=:] ?['"]?((?:[\d.]+[af]?(?:\+ptx|-\w+)?[;, ]*)+))",
+       R"((?:built|compiled)(?: only| it)? (?:for|with) ((?:sm_\d+[af]?(?:[,/ ]|and)*)+))"}) {
+    for (const Hit& hit : paste.take(pattern)) list += hit.groups[0] + " ";
+    if (!list.empty()) break;
+  }
+  // nvcc's -arch=sm_XY stands for machine code and PTX.
+  for (const Hit& hit : paste.take(R"(-arch[= ](sm_\d+))")) list += hit.groups[0] + "+ptx ";
+  return parse_architectures(list);
+}
+
+}  // namespace
+
+void read_extension(Paste& paste, Setup& setup) {
+  PastedExtension& extension = setup.extension;
+  find_failing_line(paste, extension);
+  extension.code = built_code(paste);
+  for (const Hit& hit : paste.find(R"(\b()" + well_known_extensions + ")")) {
+    // An entry of a long list of packages is not what the paste is about.
+    const bool listed = shows(paste.before(hit, 12), R"(\[(?:pip3?|conda)\] $)");
+    if (extension.name.empty() && !listed) extension.name = hit.groups[0];
+  }
+  if (extension.name.starts_with("flash") && contains(extension.name, "att"))
+    extension.name = "flash-attn";
+  if (const auto listed = setup.packages.find(extension.name); listed != setup.packages.end())
+    extension.release = Version::parse_start(listed->second);
+  extension.cpu_only = paste.holds(R"(cuda compiler[ :]+not available)");
+  // With no framework about, a source file is the program's own.
+  const bool own_kernels = setup.framework.name.empty() && paste.holds(R"(\w\.cu\b)");
+  const bool self_built = std::ranges::any_of(
+      paste.find(R"(\b(?:re)?(?:built|compiled) (?:the |my )?([a-z][\w-]+))"), [](const Hit& hit) {
+        return !shows(hit.groups[0],
+                      "^(?:with|without|for|from|against|by|in|on|using|and|to|it|version|(?:py)?"
+                      "torch|tensorflow|jax|jaxlib|cupy|onnxruntime)$");
+      });
+  constexpr size_t long_list = 20;
+  extension.perhaps_unused =
+      self_built || paste.holds("from source") ||
+      (paste.find(R"([a-z](?:==| )\d+\.\d+\.\d+\s)").size() >= long_list &&
+       paste.find(R"(\b(?:)" + well_known_extensions + R"()\b(?:[^ =]| \D|$))").empty());
+  extension.mentioned =
+      own_kernels || self_built || !extension.name.empty() || !extension.failing_line.empty() ||
+      !extension.code.empty() ||
+      paste.holds(
+          R"(\b(?:custom|compiled|cuda) (?:ops?|kernels? (?:i|we)|extensions?|layers?)\b|)"
+          R"(\b(?:ops?|extensions?) (?:was |were |is |are )?(?:compiled|built)|setup\.py|make\.sh)");
+}
+
+}  // namespace envmatrix

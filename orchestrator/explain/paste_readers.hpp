@@ -1,0 +1,26 @@
+#pragma once
+
+#include "model/reported_environment.hpp"
+#include "explain/paste.hpp"
+
+// Each reads one side of a setup. They run in this order, as each hides what it has taken.
+namespace envmatrix {
+
+void drop_former_versions(Paste& paste);
+void read_driver(Paste& paste, Setup& setup);
+// nvcc's, conda's, the extension's, and what the framework says of itself in words.
+void read_owned_cuda(Paste& paste, Setup& setup);
+void read_cudnn(Paste& paste, Setup& setup);
+void read_packages(Paste& paste, Setup& setup);
+void read_framework(Paste& paste, Setup& setup);
+void read_other_cuda(Paste& paste, Setup& setup);
+void read_extension(Paste& paste, Setup& setup);
+void read_gpus(Paste& paste, Setup& setup);
+
+// Packages that bring GPU code of their own, as a pattern.
+extern const std::string well_known_extensions;
+
+// From "11.8.89", "11080" or "118". Nothing for a number that no CUDA has.
+std::optional<Version> cuda_version_from(const std::string& number);
+
+}  // namespace envmatrix

@@ -1,0 +1,78 @@
+#include "explain/read_paste.hpp"
+
+#include <algorithm>
+
+#include "explain/paste_readers.hpp"
+
+namespace envmatrix {
+namespace {
+
+void read_system(const Paste& paste, Setup& setup) {
+  for (const char* pattern :
+       {R"(python(?: version)?[ :=|'"]+v?(3\.\d{1,2}|2\.7)\b)", R"(python-?(3\.\d{1,2}|2\.7)\b)",
+        R"((?:cpython-|\bpy|\bcp|python)(3\d{1,2})[-m_\\])"}) {
+    const std::vector<Hit> hits = paste.find(pattern);
+    if (hits.empty()) continue;
+    const std::string& number = hits.front().groups[0];
+    setup.python = Version(contains(number, ".") ? number : "3." + number.substr(1));
+    break;
+  }
+  setup.windows = paste.holds(R"(\bwindows\b|\bwin ?1[01]\b|\bwin32\b|\b[c-h]:\\|\.dll\b)") &&
+                  !paste.holds(R"(\bwsl|microsoft-standard|/usr/l|\.so\b)");
+  setup.slow_start = paste.holds(
+      R"((?:takes?|took|taking|waits?|hangs?|stuck|freezes?)\b[^\n]{0,40})"
+      R"((?:forever|ages|minutes|\d+ ?min\b|(?:very|too|so) long|long time)|)"
+      R"((?:very|extremely|really|so) slow[^\n]{0,30}(?:start|first|init|load|\.cuda))");
+  const std::vector<Hit> images = paste.find(
+      R"(\b((?:nvcr\.io/)?(?:pytorch|tensorflow|nvidia)/(?:pytorch|tensorflow|cuda):[\w.-]*\w))");
+  if (!images.empty()) setup.image = images.front().groups[0];
+}
+
+void read_other_error(const Paste& paste, Setup& setup) {
+  const std::string pythons =
+      "(?:key|type|index|name|attribute|filenotfound|modulenotfound|syntax|zerodivision|value)"
+      "error: ";
+  const std::vector<Paste::Error> known = paste.errors();
+  for (
+      const std::string& pattern :
+      {std::string(R"(\b(?:import|os|runtime)error: )"), pythons,
+       std::string(
+           R"((?:error|exception)(?: ?\d*:|\])|segmentation fault|core dumped|\baborted\b|check failed|)"
+           R"(illegal instruction|cuda error|not compiled|not supported|unsupported|incompatible|\bnans?\b|\bcrash|\bfail(?:s|ed|ing)\b|(?:n't|not) work|traceback \(most|\.py", line \d)")}) {
+    for (const Hit& hit : paste.find(pattern)) {
+      const std::string line = paste.line_of(hit);
+      const bool recognised = std::ranges::any_of(known, [&](const Paste::Error& error) {
+        return contains(lower(line), error.signature->text);
+      });
+      if (recognised || shows(paste.before(hit, 12), R"(\b(?:no|without|never) $)")) continue;
+      setup.other_error = line;
+      setup.other_error_is_pythons =
+          pattern == pythons && !shows(lower(line), R"(cud[an]|gpu|nvidia|capab|\b_c\b|_ext)");
+      return;
+    }
+  }
+}
+
+}  // namespace
+
+Setup read_setup(std::string_view text) {
+  Paste paste(text);
+  Setup setup;
+  drop_former_versions(paste);
+  read_system(paste, setup);
+  read_other_error(paste, setup);
+  for (const auto read : {read_driver, read_owned_cuda, read_cudnn, read_packages, read_framework,
+                          read_other_cuda, read_extension, read_gpus})
+    read(paste, setup);
+  return setup;
+}
+
+std::vector<SignatureMatch> read_errors(std::string_view text) {
+  const Paste paste(text);
+  std::vector<SignatureMatch> matches;
+  for (const Paste::Error& error : paste.errors())
+    matches.push_back({error.signature, paste.line_of(error.hit)});
+  return matches;
+}
+
+}  // namespace envmatrix

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+
+#include "facts/signatures.hpp"
+#include "model/reported_environment.hpp"
+
+namespace envmatrix {
+
+// What a log, an environment report or a line of plain words says of the setup.
+Setup read_setup(std::string_view text);
+
+// Its error messages, the most telling first.
+std::vector<SignatureMatch> read_errors(std::string_view text);
+
+}  // namespace envmatrix

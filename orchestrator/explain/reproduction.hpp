@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/reported_environment.hpp"
+
+namespace envmatrix {
+
+// A matrix file with the setup that was explained beside the nearest builds that work on its GPUs.
+// Throws InputError if the paste names no framework.
+std::string reproducing_matrix(const Explanation& explanation);
+
+}  // namespace envmatrix

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "history/database.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
+
+namespace envmatrix {
+
+class NewerStore : public SurroundingsError {
+ public:
+  using SurroundingsError::SurroundingsError;
+};
+
+// Step N leads from format N to N + 1, and an empty file is format 0. A released step never
+// changes.
+const Strings& migrations();
+
+// Takes the steps that are due, all or none. Throws NewerStore before it writes anything.
+void migrate(Database& database, const Strings& steps);
+
+}  // namespace envmatrix

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "cache/context.hpp"
+#include "oci/oci_image.hpp"
+
+namespace envmatrix {
+
+// An Apptainer image, which `apptainer` unpacks to be read. Throws SurroundingsError.
+Material read_sif(SourceContext& context, const fs::path& file);
+
+// Adds what one of the scripts in /.singularity.d/env assigns. The script is not run, so only plain
+// assignments count.
+void add_assignments(const std::string& script, Variables& env);
+
+}  // namespace envmatrix

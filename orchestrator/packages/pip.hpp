@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+
+#include "model/environment.hpp"
+#include "packages/package_store.hpp"
+
+namespace envmatrix {
+
+// Where the wheels are to be installed.
+struct PipTarget {
+  Version python;
+  Version glibc;
+  std::map<std::string, std::string> installed = {};  // kept where they satisfy a dependency
+};
+
+// Resolves and fetches with the user's own pip, so that its mirrors and certificates apply. Only
+// wheels: none of a package's code runs. Throws NoEnvironment.
+PackageFiles fetch_wheels(SourceContext& context, const PipPackages& packages,
+                          const PipTarget& target);
+
+// The package's releases that have a wheel for this Python. Throws InputError if there are none.
+Strings list_releases(const std::string& package, const std::string& python,
+                      const std::string& index);
+
+// The glibc of the default base image for this Python.
+Version usual_glibc(const Version& python);
+
+// The command that runs a Python that has pip; empty if there is none.
+const Strings& python_with_pip();
+
+}  // namespace envmatrix

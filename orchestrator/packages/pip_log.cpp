@@ -1,0 +1,112 @@
+#include "packages/pip_log.hpp"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include "model/inventory.hpp"
+#include "util/display.hpp"
+#include "util/encoding.hpp"
+
+namespace envmatrix {
+namespace {
+
+// pip wraps the system's own words in three of Python's exceptions.
+std::string network_reason(std::string text) {
+  static const RE2 system_error(R"(\[Errno -?\d+\] ([^'")]+))", RE2::Latin1);
+  static const RE2 object(R"(<[\w.]+ object at 0x[0-9a-f]+>[:,]? ?)", RE2::Latin1);
+  std::string reason;
+  if (RE2::PartialMatch(text, system_error, &reason)) return reason;
+  RE2::GlobalReplace(&text, object, "");
+  return shortened(text, 300);
+}
+
+}  // namespace
+
+void PipLog::add_line(std::string_view line) {
+  static const RE2 wheel(R"((Saved|File was already downloaded|Processing) .*?([^/ ]+\.whl)\b)",
+                         RE2::Latin1);
+  static const RE2 unanswered(R"(Could not fetch URL (\S+): (.*) - skipping)", RE2::Latin1);
+  static const RE2 source(R"(No sources permitted for \S+ \S*/([^/#\s]+))", RE2::Latin1);
+  static const RE2 demand(R"(^\s+(The user requested .*\S|\S+ \S+ depends on .*\S))", RE2::Latin1);
+  constexpr size_t most_demands = 8;
+  if (contains_any(line, {"Found link ", "wheel's tags"})) return;  // nearly all of the log
+  const std::string text(line);
+  std::string first;
+  std::string second;
+  if (RE2::PartialMatch(text, wheel, &first, &second)) {
+    add_once(wheels_, second);
+    if (first == "Processing") add_once(local_wheels_, second);
+  } else if (RE2::PartialMatch(text, unanswered, &first, &second)) {
+    const bool answered = second.starts_with("404 ") || second.starts_with("410 ");
+    if (!answered && unanswered_.empty())
+      unanswered_ = fmt::format("{} ({})", first, network_reason(second));
+  } else if (RE2::PartialMatch(text, source, &first)) {
+    source_archives_.push_back(package_name(url_unescaped(first)));
+  } else if (RE2::PartialMatch(text, demand, &first)) {
+    if (demands_.size() < most_demands) add_once(demands_, first);
+  } else if (contains(line, "ResolutionImpossible")) {
+    conflict_ = true;
+  }
+}
+
+Finding PipLog::failure(std::string_view errors, const std::string& python) const {
+  static const RE2 absent(
+      R"(No matching distribution found for (([\w.-]+)(?:\[[^\]]*\])?(?:==([^\s;,*]+))?[^\n]*))",
+      RE2::Latin1);
+  static const RE2 versions(R"(\(from versions: ([^)]*)\))", RE2::Latin1);
+  const std::string text = without_credentials(std::string(errors));
+  if (!unanswered_.empty()) {
+    return {Cause::not_tested, Severity::fail, "pip",
+            without_credentials("A package index did not answer: " + unanswered_),
+            "Check the network, the proxy and the index's address and credentials."};
+  }
+  std::string requirement;
+  std::string name;
+  std::string version;
+  if (RE2::PartialMatch(text, absent, &requirement, &name, &version)) {
+    const std::string stem = package_name(name + "-" + (version.empty() ? "" : version + "."));
+    std::string offered;
+    RE2::PartialMatch(text, versions, &offered);
+    const bool as_source =
+        (!version.empty() || offered == "none") &&
+        std::ranges::any_of(source_archives_, [&](const std::string& file) {
+          return file.starts_with(stem) &&
+                 (version.empty() || !Version::parse_start(file.substr(stem.size())));
+        });
+    if (as_source) {
+      return {Cause::not_tested, Severity::fail, requirement,
+              fmt::format(
+                  "{} has no wheel for Python {}, only source code, which is not built to predict.",
+                  requirement, python),
+              "Name a Python that it has a wheel for, or install it under `setup`."};
+    }
+    const Strings all = split(replace_all(offered, " ", ""), ',');
+    const Strings newest(all.end() - static_cast<std::ptrdiff_t>(std::min<size_t>(all.size(), 8)),
+                         all.end());
+    return {Cause::no_build, Severity::fail, requirement,
+            fmt::format("No wheel of {} exists for Python {}.", requirement, python),
+            all.empty() || offered == "none"
+                ? "Check the name, the index and `python`."
+                : fmt::format("Name another `python`, or a version that exists: {}{}.",
+                              all.size() > newest.size() ? "..., " : "", join(newest, ", "))};
+  }
+  const size_t first_error = text.find("ERROR: ");
+  const std::string reason =
+      shortened(first_error == std::string::npos ? last_lines(text, 3)
+                                                 : last_lines(text.substr(first_error), 4),
+                800);
+  if (conflict_ || contains_any(text, {"is not a supported wheel", "requires a different Python",
+                                       "Invalid requirement", "DO NOT MATCH THE HASHES"})) {
+    return {
+        Cause::build_failed, Severity::fail, "pip",
+        fmt::format("pip cannot install these packages for Python {}: {}", python,
+                    conflict_ && !demands_.empty() ? without_credentials(join(demands_, "; ")) + "."
+                                                   : reason),
+        "Choose versions that go together."};
+  }
+  if (contains(text, "HTTP error 404"))
+    return {Cause::no_build, Severity::fail, "pip", reason, "Check the address."};
+  return {Cause::not_tested, Severity::fail, "pip", "pip failed: " + reason};
+}
+
+}  // namespace envmatrix

@@ -1,0 +1,116 @@
+#include "packages/requirements.hpp"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include "cache/context.hpp"
+#include "util/encoding.hpp"
+
+namespace envmatrix {
+namespace {
+
+class RequirementsReader {
+ public:
+  Requirements result;
+
+  void add_requirement(const std::string& line, const fs::path& file) {
+    static const RE2 pinned(R"([\w.-]+ *(\[[^\]]*\])? *===? *[\w.+!-]+ *(;.*)?)");
+    static const RE2 name(R"(^([\w.-]+))");
+    if (const auto complaint = pip_requirement_complaint(line)) refuse(file, *complaint);
+    result.lines.push_back(line);
+    result.pinned = result.pinned && RE2::FullMatch(line, pinned);
+    const std::string wheel = url_unescaped(file_name(line.substr(0, line.find_first_of("#;"))));
+    std::string package;
+    if (contains(wheel, ".whl")) {
+      package = wheel.substr(0, wheel.find('-'));
+      result.local_wheels.push_back(wheel.substr(0, wheel.find(".whl") + 4));
+    } else {
+      RE2::PartialMatch(line, name, &package);
+    }
+    result.names.push_back(package_name(package));
+  }
+
+  void add_source(const std::string& location, const fs::path& folder) {
+    result.lines.push_back("source " + location);
+    if (contains(location, "://") && !location.starts_with("file:")) return;
+    std::error_code absent;
+    const fs::path place =
+        folder / url_unescaped(location.substr(location.starts_with("file://") ? 7 : 0));
+    for (const auto& item : fs::recursive_directory_iterator(place, absent)) {
+      if (item.path().extension() != ".whl") continue;
+      result.local_wheels.push_back(item.path().filename());
+      result.lines.push_back(
+          fmt::format("{} {} {}", item.path().string(), fs::file_size(item.path(), absent),
+                      fs::last_write_time(item.path(), absent).time_since_epoch().count()));
+    }
+  }
+
+  void add_file(const fs::path& file) {
+    static const RE2 comment(R"((^|\s)#.*)");
+    static const RE2 option(R"((--[\w-]+|-\w)[ =]*(.*))");
+    static const RE2 trailing_options(R"(\s--.*)");
+    if (has(files_, file)) return;
+    files_.push_back(file);
+    if (InputFile(file).size() > 4'000'000) {
+      throw NoEnvironment(
+          not_tested(file.string() + " is larger than a requirements file may be (4 MB)"));
+    }
+    for (std::string line :
+         split(replace_all(as_utf8(read_file(file)).value_or(""), "\\\n", " "), '\n')) {
+      RE2::Replace(&line, comment, "");
+      line = trim(line);
+      std::string name;
+      std::string value;
+      if (line.empty()) continue;
+      if (!RE2::FullMatch(line, option, &name, &value)) {
+        RE2::Replace(&line, trailing_options, "");
+        add_requirement(std::string(trim(line)), file);
+      } else if (has(Strings{"-r", "--requirement", "-c", "--constraint"}, name) &&
+                 !contains(value, "://")) {
+        add_file((file.parent_path() / value).lexically_normal());
+      } else {
+        add_option(name, value, file);
+      }
+    }
+  }
+
+ private:
+  void add_option(const std::string& name, const std::string& value, const fs::path& file) {
+    const bool names_source =
+        has(Strings{"-i", "--index-url", "--extra-index-url", "-f", "--find-links"}, name);
+    const bool harmless =
+        has(Strings{"--pre", "--no-index", "--trusted-host", "--prefer-binary", "--require-hashes"},
+            name);
+    if ((!names_source && !harmless) ||
+        contains_any(value, {" -e", " --e", " --no-b", " --on", " -r", " --req"})) {
+      refuse(file, fmt::format("\"{}\" may make pip run a package's code, and only wheels are "
+                               "read. Install that package under `setup`",
+                               without_credentials(name + " " + value)));
+    }
+    result.lines.push_back(name);
+    if (names_source) add_source(value, file.parent_path());
+  }
+
+  [[noreturn]] static void refuse(const fs::path& file, const std::string& complaint) {
+    throw NoEnvironment({Cause::not_tested, Severity::fail, file,
+                         fmt::format("{}: {}.", file.string(), complaint)});
+  }
+
+  std::vector<fs::path> files_;
+};
+
+}  // namespace
+
+Requirements read_requirements(const PipPackages& packages) {
+  RequirementsReader reader;
+  for (const std::string& package : packages.packages) reader.add_requirement(package, "`pip`");
+  for (const fs::path& file : packages.requirements) reader.add_file(file);
+  Strings sources = packages.extra_indexes;
+  append(sources, packages.find_links);
+  if (!packages.index.empty()) sources.push_back(packages.index);
+  append(sources, split(environment_variable("PIP_FIND_LINKS").value_or(""), ' '));
+  for (const std::string& source : sources) reader.add_source(source, ".");
+  return reader.result;
+}
+
+}  // namespace envmatrix

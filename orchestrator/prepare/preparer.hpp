@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <variant>
+
+#include "docker/image_transfer.hpp"
+#include "model/build.hpp"
+#include "model/environment.hpp"
+#include "cache/context.hpp"
+
+namespace envmatrix {
+
+struct PreparedEnvironment {
+  Inventory inventory;
+  std::string digest;            // of its inputs, so the same whether or not it was built
+  ImageSource image;             // with no id if none was needed
+  const Build* build = nullptr;  // if it comes from the catalog
+};
+
+enum class Need : uint8_t { inventory, image };
+
+// Where an `image` to which nothing is added is read.
+enum class ImageAccess : uint8_t { engine, registry };
+
+// The images that an engine has to have, or to pull, to prepare the environment: its own, its
+// Dockerfile's, or the base for its packages.
+Strings starting_images(const SourceContext& context, const Environment& environment);
+
+// Pulls, fetches, builds and scans as far as the need demands. Where that cannot be done, gives the
+// finding that says why: `no-build`, `build-failed` or `not-tested`.
+std::variant<PreparedEnvironment, Finding> prepare(SourceContext& context,
+                                                   const Environment& environment, Need need,
+                                                   ImageAccess access);
+
+}  // namespace envmatrix

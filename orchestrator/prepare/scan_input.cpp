@@ -1,0 +1,139 @@
+#include "prepare/scan_input.hpp"
+
+#include <fmt/core.h>
+
+#include "facts/frameworks.hpp"
+#include "scan/binary_file.hpp"
+#include "scan/bytes.hpp"
+#include "scan/folder.hpp"
+#include "scan/package_file.hpp"
+#include "scan/packages.hpp"
+#include "oci/engine_images.hpp"
+#include "prepare/host_prefix.hpp"
+#include "oci/image_archive.hpp"
+#include "packages/package_store.hpp"
+#include "oci/registry_image.hpp"
+#include "oci/sif_image.hpp"
+#include "util/encoding.hpp"
+
+namespace envmatrix {
+namespace {
+
+// As `pip install --target` and an unpacked wheel leave it.
+bool holds_packages(const fs::path& folder) {
+  return std::ranges::any_of(fs::directory_iterator(folder), [](const fs::directory_entry& item) {
+    return item.path().extension() == ".dist-info";
+  });
+}
+
+Material read_folder(const fs::path& given, const std::string& platform) {
+  const fs::path folder = fs::canonical(given);
+  if (fs::exists(folder / "oci-layout")) return read_oci_folder(folder, platform);
+  if (fs::exists(folder / "conda-meta") || fs::exists(folder / "pyvenv.cfg"))
+    return {prefix_inventory(folder, {})};
+  Inventory inventory;
+  const bool is_framework = std::ranges::any_of(frameworks(), [&](const Framework& framework) {
+    return has(framework.folders, folder.filename());
+  });
+  const std::string place = holds_packages(folder) ? std::string(pending_site)
+                            : is_framework
+                                ? fmt::format("{}/{}", pending_site, folder.filename().string())
+                                : folder.string();
+  inventory.files.merge(scan_folder(folder), place);
+  if (place == folder) inventory.searched_folders = {place};
+  describe(inventory);
+  return {std::move(inventory)};
+}
+
+Material read_package(SourceContext& context, const fs::path& path) {
+  const PackageFile package = {path, sha256_of_file(path)};
+  Material material = {{}, "sha256:" + package.sha256};
+  material.inventory.files.merge(package_tree(context, package),
+                                 is_conda_package(path) ? "/" : pending_site);
+  describe(material.inventory);
+  return material;
+}
+
+bool looks_like_tar(std::string_view start) {
+  return start.starts_with("\x1F\x8B") || start.starts_with("\x28\xB5\x2F\xFD") ||
+         start.starts_with("BZh") || start.starts_with("\xFD\x37zXZ") || has_tar_magic(start);
+}
+
+Material read_lone_file(SourceContext& context, const fs::path& path, const std::string& platform) {
+  const InputFile file(path);
+  const std::string start = file.read_at(0, 512);
+  try {
+    if (start.starts_with("PK") || path.extension() == ".whl" || is_conda_package(path))
+      return read_package(context, path);
+  } catch (const NotCondaPackage&) {
+    if (!looks_like_tar(start)) throw;  // a .tar.bz2 may be any archive
+  }
+  if (contains(start.substr(0, 48), "SIF_MAGIC")) return read_sif(context, fs::absolute(path));
+  if (looks_like_tar(start)) return read_tar_archive(path, platform);
+
+  FileReader reader(file);
+  std::optional<Binary> binary = read_binary(reader, ".ptx");  // whatever its name, it may be PTX
+  if (!binary) {
+    throw MalformedData(start.empty() ? "it is empty"
+                                      : "it is no 64-bit ELF file, static archive, cubin, fatbin, "
+                                        "PTX, wheel, conda package or tar archive");
+  }
+  if (!binary->damage.empty()) throw MalformedData(binary->damage);
+  Material material;
+  material.inventory.files.add(fs::canonical(path).filename().native(), std::move(*binary));
+  return material;
+}
+
+std::optional<Image> find_in_engine(SourceContext& context, const std::string& name,
+                                    const std::string& platform) {
+  try {
+    std::optional<Image> image = find_image(context.engine, name);
+    const bool other_platform =
+        image && !platform.empty() && !platform.starts_with("linux/" + image->architecture);
+    return other_platform ? std::nullopt : image;
+  } catch (const SurroundingsError&) {
+    return std::nullopt;  // no engine is needed for the registry
+  }
+}
+
+Material read_image(SourceContext& context, const std::string& what, const std::string& platform) {
+  constexpr std::string_view registry_only = "docker://";
+  const std::string name = what.substr(what.starts_with(registry_only) ? registry_only.size() : 0);
+  const std::optional<ImageReference> reference = parse_reference(name);
+  const bool like_a_file =
+      !contains(name, ":") && (contains(file_name(name), ".so") ||
+                               has(Strings{".whl", ".conda", ".bz2", ".tar", ".gz", ".zst", ".a",
+                                           ".o", ".cubin", ".fatbin", ".ptx", ".sif"},
+                                   fs::path(name).extension()));
+  if (!reference || like_a_file)
+    throw InputError(
+        fmt::format("{} is neither a file or folder that exists nor the name of an image", what));
+  if (const std::optional<Image> image =
+          name == what ? find_in_engine(context, name, platform) : std::nullopt) {
+    return {image_inventory(context, *image, name), image->id};
+  }
+  return read_registry_image(context, *reference, platform);
+}
+
+}  // namespace
+
+std::variant<Material, Finding> read_material(SourceContext& context, const std::string& what,
+                                              const std::string& platform) {
+  const bool on_disk = is_there(what);
+  try {
+    if (!on_disk) return read_image(context, what, platform);
+    return fs::is_directory(what) ? read_folder(what, platform)
+                                  : read_lone_file(context, what, platform);
+  } catch (const NoEnvironment& answer) {
+    return answer.finding();
+  } catch (const InputError&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    if (!on_disk) return not_tested(error.what());
+    const bool named = contains(error.what(), " cannot be read: ") || contains(error.what(), what);
+    throw InputError(named ? error.what()
+                           : fmt::format("{} cannot be read: {}", what, error.what()));
+  }
+}
+
+}  // namespace envmatrix

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <variant>
+
+#include "cache/context.hpp"
+#include "oci/oci_image.hpp"
+
+namespace envmatrix {
+
+// Whatever `inspect` is given: a binary, a package, a folder, an image archive, or an image in the
+// engine or else in its registry ("docker://" goes straight there). `platform` may be empty.
+// Throws InputError for a file that is absent or malformed; gives a `no-build` or `not-tested`
+// finding for an image that cannot be had.
+std::variant<Material, Finding> read_material(SourceContext& context, const std::string& what,
+                                              const std::string& platform);
+
+}  // namespace envmatrix

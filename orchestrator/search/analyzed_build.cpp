@@ -1,0 +1,61 @@
+#include "search/analyzed_build.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "catalog/catalog.hpp"
+#include "scan/packages.hpp"
+#include "util/clock.hpp"
+#include "util/once.hpp"
+#include "verdict/predict.hpp"
+
+namespace envmatrix {
+
+ShelvedBuild::ShelvedBuild(Build build, const FileTree& more) : build_(std::move(build)) {
+  if (!build_.framework.empty()) inventory_ = inventory_of(build_);
+  inventory_.files.merge(more, pending_site);
+  describe(inventory_);
+  stack_ = analyse(inventory_, {});
+  // Not every framework has a file that names its CUDA version.
+  if (build_.cuda) stack_.cuda = stack_.frameworks.at(0).cuda = build_.cuda;
+}
+
+std::string ShelvedBuild::title() const {
+  return fmt::format("{}{}{}", trim(build_.framework + " " + build_.version),
+                     cuda() ? ", CUDA " + cuda()->text() : "",
+                     build_.channel == Channel::conda ? ", from conda" : "");
+}
+
+bool ShelvedBuild::needs_system_cuda() const {
+  return build_.origin == Origin::read &&
+         std::ranges::any_of(stack_.missing, [](const MissingLibrary& missing) {
+           const LibraryFamily* family = library_family(missing.soname);
+           return family != nullptr && family->importance < Importance::optional;
+         });
+}
+
+CellResult ShelvedBuild::judge(const Target& target) const {
+  CellResult cell = {
+      .values = {{build_.framework, build_.version}}, .target = target, .time = time_now()};
+  if (cuda()) cell.values.set("cuda", cuda()->text());
+  cell.values.set("gpu", target.gpu ? target.gpu->name : "local");
+  fill_result(stack_, predict(stack_, target), cell);
+  if (!build_.framework.empty()) credit_build(build_, cell);
+  return cell;
+}
+
+const Shelf& shelf_of(const std::string& framework) {
+  static OncePerKey<Shelf> shelves;
+  return shelves.get(framework, [&] {
+    Shelf shelf;
+    for (const Build& build : catalog_builds()) {
+      const bool paired = build.requirements.back().starts_with("torchvision");
+      if (paired ? framework == "torchvision" : framework == build.framework)
+        shelf.push_back(std::make_shared<ShelvedBuild>(build));
+    }
+    return shelf;
+  });
+}
+
+}  // namespace envmatrix

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "model/build.hpp"
+#include "stack/stack.hpp"
+
+namespace envmatrix {
+
+// A build of the catalog, or one like it, ready to be judged.
+class ShelvedBuild {
+ public:
+  // `more` is laid beside it in site-packages.
+  explicit ShelvedBuild(Build build, const FileTree& more = {});
+  ShelvedBuild(const ShelvedBuild&) = delete;
+  ShelvedBuild& operator=(const ShelvedBuild&) = delete;
+
+  const Build& build() const { return build_; }
+  const Stack& stack() const { return stack_; }
+  const std::optional<Version>& cuda() const { return stack_.cuda; }
+  // "torch 1.7.1, CUDA 10.2".
+  std::string title() const;
+  // It has no CUDA libraries of its own.
+  bool needs_system_cuda() const;
+
+  CellResult judge(const Target& target) const;
+
+ private:
+  Build build_;
+  Inventory inventory_;
+  Stack stack_;
+};
+
+using Shelf = std::vector<std::shared_ptr<const ShelvedBuild>>;
+
+// The catalog's builds of a framework. "torchvision" stands for torch with its torchvision.
+const Shelf& shelf_of(const std::string& framework);
+
+}  // namespace envmatrix

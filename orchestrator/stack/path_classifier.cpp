@@ -1,0 +1,95 @@
+#include "stack/path_classifier.hpp"
+
+#include <re2/re2.h>
+
+#include "model/sites.hpp"
+#include "stack/stack_versions.hpp"
+
+namespace envmatrix {
+namespace {
+
+std::optional<std::string> folder_holding(const std::string& path, const Strings& folders) {
+  for (const std::string& folder : folders) {
+    if (path == folder || is_below(path, folder)) return folder;
+  }
+  return std::nullopt;
+}
+
+std::string_view module_of(std::string_view path) {
+  return file_name(path).substr(0, file_name(path).find('.'));
+}
+
+}  // namespace
+
+std::string Whereabouts::owner_of(const std::string& path) const {
+  if (const Package* package = package_of(inventory_, path)) return package->name;
+  const std::string site = site_of(path);
+  return site.empty() ? "" : package_name(split(path.substr(site.size()), '/').front());
+}
+
+bool Whereabouts::ignored(const std::string& path) const {
+  return std::ranges::any_of(stack_.demands.ignore, [&](const std::string& name) {
+    return package_name(name) == owner_of(path) || contains(path, "-packages/" + name + "/");
+  });
+}
+
+// The folder that it would be imported from, if any.
+std::optional<std::string> Whereabouts::root_of(const std::string& path) const {
+  if (std::string site = site_of(path); !site.empty()) return site;
+  const std::optional<std::string> own = folder_holding(path, inventory_.user_folders);
+  return own ? own : folder_holding(path, inventory_.searched_folders);
+}
+
+bool Whereabouts::in_user_folder(const std::string& path) const {
+  const std::optional<std::string> folder = folder_holding(path, inventory_.user_folders);
+  return folder && site_of(path).size() < folder->size();
+}
+
+bool Whereabouts::is_sample(const std::string& path) const {
+  const std::string root = root_of(path).value_or("/");
+  return contains_any(
+      path.substr(root == "/" ? 0 : root.size()),
+      {"/test/", "/tests/", "/samples/", "/examples/", "/demo_suite/", "/stubs/", "/pkgs/"});
+}
+
+// A checkout keeps copies under build/, and modules built for Pythons that it no longer uses.
+bool Whereabouts::is_stale(const std::string& path) const {
+  static const RE2 abi_tag(R"(\.cpython-(\d)(\d+)\w*-)");
+  const auto for_other_python = [&](const std::string& file) {
+    int major = 0;
+    int minor = 0;
+    return inventory_.python && inventory_.python->version.size() > 0 &&
+           RE2::PartialMatch(file, abi_tag, &major, &minor) &&
+           Version(major, minor) != inventory_.python->version;
+  };
+  const auto doubtful = [&](const std::string& file) {
+    return for_other_python(file) || contains_any(file, {"/build/lib", "/build/temp"});
+  };
+  return doubtful(path) && std::ranges::any_of(inventory_.files.nodes(), [&](const auto& other) {
+           return module_of(other.first) == module_of(path) &&
+                  std::holds_alternative<Binary>(other.second) && site_of(other.first).empty() &&
+                  !doubtful(other.first);
+         });
+}
+
+// An earlier site-packages folder holds the same package.
+bool Whereabouts::is_shadowed(const std::string& path, const std::string& site) const {
+  const std::string top = "/" + split(path.substr(site.size()), '/').front() + "/";
+  for (const std::string& earlier : stack_.sites) {
+    if (earlier == site) return false;
+    if (top != "/nvidia/" && !inventory_.files.paths_from(earlier + top).empty()) return true;
+  }
+  return false;
+}
+
+bool Whereabouts::is_current(const std::string& path) const {
+  const std::string site = site_of(path);
+  if (site.empty()) return !root_of(path) || !is_stale(path);
+  return in_user_folder(path) || (has(stack_.sites, site) && !is_shadowed(path, site));
+}
+
+bool Whereabouts::importable(const std::string& path) const {
+  return root_of(path) && is_current(path) && (in_user_folder(path) || !is_sample(path));
+}
+
+}  // namespace envmatrix
