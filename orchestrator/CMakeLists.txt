@@ -1,5 +1,5 @@
 find_package(PkgConfig REQUIRED)
-foreach(library IN ITEMS libcurl libcrypto libarchive libzstd liblz4 libisal re2 fmt sqlite3 yaml-cpp)
+foreach(library IN ITEMS libcurl libcrypto libarchive libzstd liblz4 libisal re2 fmt sqlite3 yaml-cpp icu-i18n icu-uc libutf8proc)
   pkg_check_modules(${library} REQUIRED IMPORTED_TARGET GLOBAL ${library})
 endforeach()
 find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS filesystem)
@@ -11,6 +11,8 @@ function(add_layer name)
   file(GLOB sources CONFIGURE_DEPENDS "${name}/*.cpp")
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(${name} STATIC ${sources})
+  # One translation unit a layer: most of the time goes into headers and templates that its files share.
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   set(view "${CMAKE_CURRENT_BINARY_DIR}/include/${name}")
   file(MAKE_DIRECTORY "${view}")
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/${name}" "${view}/${name}" SYMBOLIC)
@@ -19,7 +21,8 @@ function(add_layer name)
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
-add_layer(util PkgConfig::libcurl PkgConfig::libcrypto PkgConfig::libarchive PkgConfig::re2 PkgConfig::fmt Boost::filesystem Threads::Threads)
+add_layer(util PkgConfig::libcurl PkgConfig::libcrypto PkgConfig::libarchive PkgConfig::re2 PkgConfig::fmt
+  PkgConfig::icu-i18n PkgConfig::icu-uc PkgConfig::libutf8proc Boost::filesystem Threads::Threads)
 add_layer(yaml util PkgConfig::yaml-cpp)
 add_layer(model util)
 add_layer(specs model)
@@ -43,10 +46,13 @@ add_layer(explain search runners matrix)
 add_layer(commands search history runners prepare matrix)
 add_layer(report facts)
 add_layer(cli commands explain run report)
+# Their libraries are slow to compile, and no other file needs them.
+set_source_files_properties(cli/command_line.cpp util/process.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(cli PRIVATE ENVMATRIX_VERSION="${PROJECT_VERSION}")
 
 # Cached inventories are kept under a digest of the code that makes them.
-file(GLOB scanner CONFIGURE_DEPENDS scan/*.?pp model/binary.?pp model/inventory.?pp cache/tree_format.cpp)
+file(GLOB scanner CONFIGURE_DEPENDS scan/*.?pp model/binary.?pp model/inventory.?pp cache/tree_format.cpp
+  "${PROJECT_SOURCE_DIR}/data/frameworks.yaml" "${PROJECT_SOURCE_DIR}/data/libraries.tsv")
 list(JOIN scanner "|" scanner_list)
 add_custom_command(
   OUTPUT scanner-fingerprint

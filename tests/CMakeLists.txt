@@ -16,23 +16,28 @@ endif()
 
 find_package(GTest REQUIRED CONFIG)
 find_library(RAPIDCHECK rapidcheck REQUIRED)
-file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${sources} "${PROJECT_SOURCE_DIR}/probes/output_digest.cpp")
 target_compile_options(unit_tests PRIVATE -O0 -Wall ${ENVMATRIX_GCC_WORKAROUNDS})
-target_compile_definitions(unit_tests PRIVATE SAMPLE_LIBRARY="${sample}" MATRICES="${PROJECT_SOURCE_DIR}/matrices")
-set_source_files_properties(unit/store_test.cpp PROPERTIES COMPILE_DEFINITIONS UNIT_DATA="${CMAKE_CURRENT_SOURCE_DIR}/unit/data")
-target_include_directories(unit_tests PRIVATE "${PROJECT_SOURCE_DIR}")
+target_compile_definitions(unit_tests PRIVATE SAMPLE_LIBRARY="${sample}" MATRICES="${PROJECT_SOURCE_DIR}/matrices"
+  UNIT_DATA="${CMAKE_CURRENT_SOURCE_DIR}/unit/data")
+set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+target_include_directories(unit_tests PRIVATE "${PROJECT_SOURCE_DIR}" unit)
 target_link_libraries(unit_tests PRIVATE cli resources GTest::gmock "${RAPIDCHECK}")
 add_dependencies(unit_tests sample)
 add_test(NAME unit COMMAND unit_tests)
 
+add_executable(specs_answers specs/answers.cpp)
+target_compile_options(specs_answers PRIVATE -O0 -Wall)
+target_link_libraries(specs_answers PRIVATE specs)
+
 # TSan cannot be combined with ASan, so this has its own copy of what it tests.
 if(ENVMATRIX_SANITIZE)
   set(layers "${PROJECT_SOURCE_DIR}/orchestrator")
-  add_executable(scheduler_tests unit/scheduler_test.cpp "${layers}/run/scheduler.cpp" "${layers}/run/gpu_queue.cpp"
+  add_executable(scheduler_tests unit/run/scheduler_test.cpp "${layers}/run/scheduler.cpp" "${layers}/run/gpu_queue.cpp"
     "${layers}/util/interrupt.cpp")
   set_target_properties(scheduler_tests PROPERTIES COMPILE_OPTIONS "-fsanitize=thread;-g" LINK_OPTIONS -fsanitize=thread)
-  target_include_directories(scheduler_tests PRIVATE "${layers}")
+  target_include_directories(scheduler_tests PRIVATE "${layers}" unit)
   target_link_libraries(scheduler_tests PRIVATE GTest::gmock GTest::gtest_main)
 endif()
 

@@ -2,9 +2,9 @@
 
 #include <cstdio>
 
+#include "cache/cache.hpp"
 #include "catalog/wheel_entry.hpp"
 #include "scan/package_file.hpp"
-#include "cache/cache.hpp"
 
 int main(int argc, char** argv) {
   using namespace envmatrix;

@@ -4,9 +4,9 @@
 #include <stdexcept>
 #include <string>
 
+#include "cache/cache.hpp"
 #include "docker/engine.hpp"
 #include "model/result.hpp"
-#include "cache/cache.hpp"
 #include "util/progress.hpp"
 
 namespace envmatrix {

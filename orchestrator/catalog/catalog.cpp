@@ -79,8 +79,10 @@ void add_declared(const Strings& row, std::vector<Build>& builds) {
                    .cuda = Version(row.at(3)),
                    .code = parse_architectures(row.at(4))};
     build.requirements = {fmt::format("{}=={}", build.framework, version)};
-    if (build.framework == "torch" && build.channel != Channel::conda)
-      build.requirements[0] += "+cu" + replace_all(row.at(3), ".", "");
+    const std::string& index = framework_of_package(build.framework)->index;
+    const std::string tag = "cu" + replace_all(row.at(3), ".", "");
+    if (!index.empty() && build.channel != Channel::conda) build.requirements[0] += "+" + tag;
+    if (!index.empty() && build.channel == Channel::index) build.index = index + tag;
     const auto sibling = std::ranges::find_if(builds, [&](const Build& other) {
       return other.framework == build.framework && other.version == version;
     });
@@ -89,25 +91,30 @@ void add_declared(const Strings& row, std::vector<Build>& builds) {
   }
 }
 
-OfficialImage read_image(const std::string& reference) {
-  static const RE2 pytorch(R"(pytorch/pytorch:([\d.]+)-cuda([\d.]+)-.*)");
-  static const RE2 tensorflow(R"(tensorflow/tensorflow:([\d.]+)-gpu.*)");
+std::vector<OfficialImage> read_images() {
   static const RE2 cuda_alone(R"(nvidia/cuda:(\d+\.\d+)[\d.]*-cudnn(\d?)-.*)");
-  OfficialImage image = {reference, "", "", {}, {}, contains(reference, "-devel")};
-  std::string cuda;
-  std::string cudnn;
-  if (RE2::FullMatch(reference, pytorch, &image.version, &cuda)) {
-    image.framework = "torch";
-  } else if (RE2::FullMatch(reference, tensorflow, &image.version)) {
-    image.framework = "tensorflow";
-  } else if (RE2::FullMatch(reference, cuda_alone, &cuda, &cudnn)) {
-    // The tags lost the number when cuDNN 9 came.
-    image.cudnn_major = static_cast<int>(parse_integer(cudnn).value_or(9));
-  } else {
-    throw std::invalid_argument("the catalog does not know images like " + reference);
+  std::map<std::string, RE2> patterns;
+  for (const Framework& framework : frameworks()) {
+    if (!framework.image.empty()) patterns.try_emplace(framework.name, framework.image);
   }
-  image.cuda = Version::parse(cuda);
-  return image;
+  std::vector<OfficialImage> images;
+  for (const Strings& row : rows_of("data/catalog/images.tsv")) {
+    const std::string& reference = row.at(0);
+    OfficialImage image = {reference, "", "", {}, {}, contains(reference, "-devel")};
+    std::string cuda;
+    for (const auto& [framework, pattern] : patterns) {
+      if (RE2::FullMatch(reference, pattern, &image.version, &cuda)) image.framework = framework;
+    }
+    if (std::string cudnn; RE2::FullMatch(reference, cuda_alone, &cuda, &cudnn)) {
+      // The tags lost the number when cuDNN 9 came.
+      image.cudnn_major = static_cast<int>(parse_integer(cudnn).value_or(9));
+    } else if (image.framework.empty()) {
+      throw std::invalid_argument("the catalog does not know images like " + reference);
+    }
+    image.cuda = Version::parse(cuda);
+    images.push_back(std::move(image));
+  }
+  return images;
 }
 
 std::string nominal_file(const Build& build) {
@@ -145,12 +152,7 @@ const std::vector<Build>& catalog_builds() {
 }
 
 const std::vector<OfficialImage>& official_images() {
-  static const std::vector<OfficialImage> all = [] {
-    std::vector<OfficialImage> images;
-    for (const Strings& row : rows_of("data/catalog/images.tsv"))
-      images.push_back(read_image(row.at(0)));
-    return images;
-  }();
+  static const std::vector<OfficialImage> all = read_images();
   return all;
 }
 
@@ -180,7 +182,10 @@ void credit_build(const Build& build, CellResult& cell) {
   const std::string title(trim(build.framework + " " + build.version));
   if (auto code = cell.code.extract(file)) cell.code[title] = code.mapped();
   for (Finding& finding : cell.findings) {
-    if (finding.subject == file) finding.subject = build.framework;
+    if (finding.subject == file) {
+      finding.subject = build.framework;
+      finding.subject_kind = SubjectKind::framework;
+    }
     finding.detail = replace_all(finding.detail, file, title);
   }
 }

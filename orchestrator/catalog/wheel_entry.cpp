@@ -9,6 +9,7 @@
 
 #include "facts/frameworks.hpp"
 #include "facts/libraries.hpp"
+#include "specs/package_requirement.hpp"
 
 namespace envmatrix {
 namespace {
@@ -17,7 +18,7 @@ constexpr int machine_x86_64 = 62;
 const Strings kind_names = {"library", "program", "object"};
 
 bool is_gpu_library(const std::string& name) {
-  return library_family(name) != nullptr || starts_with_any(name, {"libtorch", "libc10"});
+  return library_family(name) != nullptr || framework_of_library(name) != nullptr;
 }
 
 bool is_of_framework(const std::string& path) {
@@ -161,8 +162,8 @@ FileTree read_wheel_entry(std::string_view wheel_name, std::string_view entry) {
   }
   FileTree tree;
   for (auto& [path, node] : files) tree.add(path, std::move(node));
-  const Strings name = split(wheel_name, '-');
-  add_package_metadata(tree, name.at(0), name.at(1));
+  const WheelName name(wheel_name);
+  add_package_metadata(tree, name.package, name.version);
   return tree;
 }
 

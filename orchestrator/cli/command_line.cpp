@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/commands.hpp"
+#include "facts/frameworks.hpp"
 
 namespace envmatrix {
 namespace {
@@ -162,6 +163,15 @@ CLI::App* add_explain(CLI::App& app, ExplainOptions& options) {
   return explain;
 }
 
+std::string framework_choices() {
+  Strings choices;
+  for (const Framework& framework : frameworks()) {
+    choices.push_back(framework.name + (choices.empty() ? " (the catalog's default)" : ""));
+    if (!framework.paired.empty()) choices.push_back(framework.paired);
+  }
+  return join_in_words(choices, "or");
+}
+
 CLI::App* add_pick(CLI::App& app, PickOptions& options) {
   CLI::App* pick =
       add_command(app, "pick", "Choose the best build or environment for these GPUs",
@@ -173,10 +183,7 @@ CLI::App* add_pick(CLI::App& app, PickOptions& options) {
                    "Choose among its environments (default: the catalog)");
   add_gpu_option(pick, request.gpus, "It has to work on this GPU (default: the attached ones)");
   add_driver_option(pick, request.driver);
-  pick->add_option(
-          "--framework", request.framework,
-          "torch (the catalog's default), torchvision, tensorflow, jax, cupy or onnxruntime")
-      ->type_name("NAME");
+  pick->add_option("--framework", request.framework, framework_choices())->type_name("NAME");
   pick->add_option("--version", request.versions,
                    "Only these releases of it, such as 2.1 or \">=1.13,<2.2\"")
       ->type_name("RANGE");

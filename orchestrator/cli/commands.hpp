@@ -3,11 +3,11 @@
 #include <memory>
 #include <string>
 
-#include "report/format.hpp"
 #include "commands/clean.hpp"
-#include "explain/explain.hpp"
 #include "commands/inspect.hpp"
 #include "commands/pick.hpp"
+#include "explain/explain.hpp"
+#include "report/format.hpp"
 
 namespace envmatrix {
 

@@ -4,7 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "explain/reproduction.hpp"
-#include "util/text_source.hpp"
+#include "util/stream_source.hpp"
 
 namespace envmatrix {
 namespace {

@@ -1,9 +1,9 @@
 // The commands that read what was stored or saved.
 
 #include "cli/commands.hpp"
-#include "report/documents.hpp"
 #include "history/comparison.hpp"
 #include "history/stored_runs.hpp"
+#include "report/documents.hpp"
 
 namespace envmatrix {
 

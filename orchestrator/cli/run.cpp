@@ -3,9 +3,9 @@
 
 #include "cli/commands.hpp"
 #include "history/comparison.hpp"
-#include "run/matrix_run.hpp"
 #include "history/stored_runs.hpp"
 #include "prepare/upstream.hpp"
+#include "run/matrix_run.hpp"
 #include "util/clock.hpp"
 
 namespace envmatrix {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "docker/leftovers.hpp"
 #include "cache/cache.hpp"
+#include "docker/leftovers.hpp"
 #include "history/store.hpp"
 #include "util/clock.hpp"
 #include "util/liveness.hpp"

@@ -4,7 +4,7 @@
 #include <sys/utsname.h>
 
 #include "packages/conda.hpp"
-#include "packages/pip.hpp"
+#include "packages/pip_settings.hpp"
 #include "util/display.hpp"
 
 namespace envmatrix {
@@ -16,11 +16,9 @@ Diagnosis examine_engine(Runner& runner) {
   try {
     return {"engine", ok, runner.description()};
   } catch (const SurroundingsError& error) {
-    const std::string message = error.what();
-    const size_t cut = std::min(message.rfind(". "), message.size());
-    return {"engine", absent, message.substr(0, cut),
-            message.substr(std::min(cut + 2, message.size())) +
-                ". Packages are predicted without one."};
+    const Finding problem = not_tested(error);
+    return {"engine", absent, problem.detail,
+            problem.fix.then("Packages are predicted without one.")};
   }
 }
 

@@ -2,8 +2,9 @@
 
 #include "facts/gpu_names.hpp"
 #include "facts/toolkits.hpp"
-#include "runners/asked_gpus.hpp"
 #include "prepare/scan_input.hpp"
+#include "runners/asked_gpus.hpp"
+#include "search/remedies.hpp"
 #include "util/clock.hpp"
 #include "verdict/predict.hpp"
 
@@ -68,7 +69,7 @@ Inspection inspect(SourceContext& context, const InspectRequest& request) {
   const std::variant<Material, Finding> outcome =
       read_material(context, request.what, request.platform);
   if (const Finding* reason = std::get_if<Finding>(&outcome)) {
-    const std::string message(trim(reason->detail + " " + reason->fix));
+    const std::string message(trim(reason->detail + " " + reason->fix.text()));
     if (request.gpus.empty() && reason->cause == Cause::no_build) throw InputError(message);
     if (request.gpus.empty()) throw SurroundingsError(message);
     for (CellResult& cell : inspection.report.cells)
@@ -84,6 +85,7 @@ Inspection inspect(SourceContext& context, const InspectRequest& request) {
   for (CellResult& cell : request.gpus.empty() ? inspection.generations : inspection.report.cells) {
     cell.digest = material.digest;
     fill_result(stack, predict(stack, cell.target), cell);
+    name_builds(stack, cell);
   }
   return inspection;
 }

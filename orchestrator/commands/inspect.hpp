@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/inspection.hpp"
 #include "cache/context.hpp"
+#include "model/inspection.hpp"
 
 namespace envmatrix {
 

@@ -5,10 +5,11 @@
 #include <algorithm>
 
 #include "facts/frameworks.hpp"
-#include "specs/version_range.hpp"
 #include "runners/asked_gpus.hpp"
 #include "search/install_spec.hpp"
 #include "search/ranking.hpp"
+#include "specs/package_requirement.hpp"
+#include "specs/specifier_set.hpp"
 #include "util/error.hpp"
 #include "yaml/document.hpp"
 
@@ -25,11 +26,14 @@ std::optional<Version> version_option(const char* option, const std::string& tex
 
 std::string framework_named(const std::string& typed) {
   std::string name = package_name(trim(typed));
-  if (name.empty() || name == "torchvision") return name;
-  if (const Framework* framework = framework_of_package(name == "tf" ? "tensorflow" : name))
-    return framework->name;
-  Strings known = {"torchvision"};
-  for (const Framework& framework : frameworks()) known.push_back(framework.name);
+  Strings known;
+  for (const Framework& framework : frameworks()) {
+    if (name.empty() || name == framework.paired) return name;
+    if (framework_of_package(name) == &framework || framework.log.aliases.contains(name))
+      return framework.name;
+    known.push_back(framework.name);
+    if (!framework.paired.empty()) known.push_back(framework.paired);
+  }
   throw InputError(fmt::format("unknown framework \"{}\".{}", typed, suggestion(name, known)));
 }
 
@@ -37,7 +41,7 @@ struct Wishes {
   Strings gpus;
   std::vector<Target> targets;
   std::string framework;
-  VersionRange versions;
+  SpecifierSet versions;
   std::optional<Version> python;
   Preference preference;
 
@@ -49,7 +53,7 @@ struct Wishes {
     framework = framework_named(request.framework.substr(0, range));
     Strings ranges = {request.framework.substr(range), request.versions};
     std::erase(ranges, "");
-    versions = VersionRange(join(ranges, ","));
+    versions = SpecifierSet::from_typed(join(ranges, ","));
     if (python && python->size() < 2)
       throw InputError("--python " + request.python + ": write it as 3.10");
     for (const AskedGpu& gpu :
@@ -77,7 +81,7 @@ struct Wishes {
 
 Contender catalog_contender(const ShelvedBuild& build, const Wishes& wishes,
                             const PickRequest& request) {
-  const Offer offer = offer_of(build, wishes.python);
+  const InstallSpec offer = install_spec_of(build, wishes.python);
   Contender contender = {
       {build.title(), join(offer.conda.empty() ? offer.pip : offer.conda, " "), offer.command()},
       build.build().release()};
@@ -115,8 +119,8 @@ Candidate candidate_of(const Cell& cell) {
   for (const auto& [name, value] : cell.values) {
     if (name != "gpu") values.set(name, value);
   }
-  Offer offer = {"", environment.pip.packages, "", environment.conda.packages,
-                 environment.conda.channels};
+  InstallSpec offer = {"", environment.pip.packages, "", environment.conda.packages,
+                       environment.conda.channels};
   for (const auto& file : environment.pip.requirements) append(offer.pip, {"-r", file.string()});
   const std::string packages = join(offer.conda.empty() ? offer.pip : offer.conda, " ");
   if (!environment.pip.index.empty()) append(offer.pip, {"--index-url", environment.pip.index});
@@ -137,20 +141,20 @@ Candidate candidate_of(const Cell& cell) {
 }
 
 // Nothing if the cell holds another framework, or none.
-std::optional<Version> framework_version(const CellResult& cell, const std::string& wanted) {
+std::optional<std::string> framework_version(const CellResult& cell, const std::string& wanted) {
   for (const Framework& framework : frameworks()) {
-    const bool paired =
-        wanted == "torchvision" && framework.name == "torch" && cell.packages.contains(wanted);
+    const bool paired = wanted == framework.paired && cell.packages.contains(wanted);
     if (!wanted.empty() && wanted != framework.name && !paired) continue;
     for (const auto& [package, version] : cell.packages) {
-      if (framework_of_package(package) == &framework) return Version::parse_start(version);
+      if (framework_of_package(package) == &framework) return version;
     }
   }
   return std::nullopt;
 }
 
 std::string unmet_wish(const CellResult& cell, const Wishes& wishes, const PickRequest& request) {
-  const std::optional<Version> version = framework_version(cell, wishes.framework);
+  const auto version =
+      PackageVersion::parse(framework_version(cell, wishes.framework).value_or(""));
   if (!wishes.framework.empty() && !version)
     return fmt::format("It does not hold {}.", wishes.framework);
   if (!wishes.versions.empty() && !(version && wishes.versions.holds(*version)))
@@ -164,11 +168,13 @@ std::string unmet_wish(const CellResult& cell, const Wishes& wishes, const PickR
 
 Choice pick_from_catalog(const PickRequest& request) {
   const Wishes wishes(request);
-  const Shelf& shelf = shelf_of(wishes.framework.empty() ? "torch" : wishes.framework);
+  const Shelf& shelf =
+      shelf_of(wishes.framework.empty() ? frameworks().front().name : wishes.framework);
   std::vector<Contender> contenders;
   for (const auto& shelved : shelf) {
     const Build& build = shelved->build();
-    if (is_on_offer(*shelved, shelf) && wishes.versions.holds(build.release()) &&
+    if (is_on_offer(*shelved, shelf) &&
+        wishes.versions.holds(PackageVersion::parse(build.version).value()) &&
         (!wishes.python || has(build.pythons, wishes.python->major_minor().text())))
       contenders.push_back(catalog_contender(*shelved, wishes, request));
   }
@@ -187,9 +193,11 @@ Choice pick_from_matrix(const PickRequest& request, Matrix& matrix,
   std::vector<Contender> contenders;
   for (size_t first = 0; first < results.size(); first += targets.size()) {
     const CellResult& cell = results[first];
-    Contender contender = {candidate_of(matrix.cells()[first]),
-                           framework_version(cell, wishes.framework).value_or(Version()),
-                           unmet_wish(cell, wishes, request)};
+    Contender contender = {
+        candidate_of(matrix.cells()[first]),
+        Version::parse_start(framework_version(cell, wishes.framework).value_or(""))
+            .value_or(Version()),
+        unmet_wish(cell, wishes, request)};
     if (request.image && contender.candidate.image.empty())
       contender.refusal = "It is not an image.";
     for (size_t i = 0; i < targets.size(); ++i)

@@ -5,6 +5,7 @@
 #include "util/encoding.hpp"
 #include "util/error.hpp"
 #include "util/text.hpp"
+#include "util/text_encoding.hpp"
 
 namespace envmatrix {
 namespace {
@@ -34,7 +35,7 @@ std::string glob_to_expression(std::string_view glob) {
 }  // namespace
 
 DockerIgnore::DockerIgnore(std::string_view text) {
-  for (const std::string& line : split(as_utf8(text).value_or(""), '\n')) {
+  for (const std::string& line : split(decode_text(text, ".dockerignore"), '\n')) {
     std::string_view glob = trim(line);
     if (line.starts_with('#') || glob.empty()) continue;
     const bool exception = glob.starts_with('!');

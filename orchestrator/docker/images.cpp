@@ -7,9 +7,9 @@
 #include "docker/event_stream.hpp"
 #include "docker/pull_watch.hpp"
 #include "model/inventory.hpp"
+#include "specs/image_reference.hpp"
 #include "util/display.hpp"
 #include "util/encoding.hpp"
-#include "specs/image_reference.hpp"
 #include "util/json.hpp"
 
 namespace envmatrix {

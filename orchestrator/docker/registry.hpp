@@ -7,8 +7,8 @@
 #include <string>
 
 #include "docker/credentials.hpp"
-#include "util/http.hpp"
 #include "specs/image_reference.hpp"
+#include "util/http.hpp"
 
 namespace envmatrix {
 

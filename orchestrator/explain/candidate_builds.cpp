@@ -10,6 +10,7 @@
 #include "facts/frameworks.hpp"
 #include "facts/libraries.hpp"
 #include "facts/toolkits.hpp"
+#include "specs/package_requirement.hpp"
 
 namespace envmatrix {
 namespace {
@@ -104,27 +105,28 @@ PossibleBuilds of_unnamed_release(const Setup& setup, const Shelf& shelf,
 
 PossibleBuilds from_catalog(const Setup& setup) {
   const PastedFramework& framework = setup.framework;
+  const Framework& known = *framework_of_package(framework.name);
   const Shelf& shelf = shelf_of(framework.name);
   const std::optional<Version> release = Version::parse_start(framework.version);
   // A slip such as "torch 3.1" for 0.3.1, or a release that the newest known one says little of.
   const bool beyond = release && std::ranges::all_of(shelf, [&](const auto& build) {
                         return build->build().release().major() < release->major();
                       });
-  if (beyond && framework_of_package(framework.name)->compiler != "nvrtc")
+  if (beyond && known.compiler != "nvrtc")
     return only(setup, framework.cuda ? framework.cuda : system_cuda(setup), {});
   if (!release)
     return of_unnamed_release(setup, shelf, framework.cuda ? framework.cuda : setup.conda_cuda);
 
   const bool names_old_cuda = system_cuda(setup).value_or(Version(10, 0)).major() < 10;
-  if (framework.name == "torch" && release->major() == 0 && !framework.cuda && !names_old_cuda) {
-    // Those releases came for CUDA 8.0 to 9.2, and the catalog has none of them.
-    PossibleBuilds possible = only(setup, Version(9, 2), {});
-    append(possible.builds, only(setup, Version(8, 0), {}).builds);
+  if (!known.early_cuda.empty() && release->major() == 0 && !framework.cuda && !names_old_cuda) {
+    PossibleBuilds possible = {{}, false, true};
+    for (const std::string& cuda : known.early_cuda)
+      append(possible.builds, only(setup, Version(cuda), {}).builds);
     return possible;
   }
   Shelf same = of_release(shelf, setup, *release);
   std::optional<Version> cuda = framework.cuda;
-  if (!cuda && framework.name == "torch" && !with_cuda(same, setup.conda_cuda).empty())
+  if (!cuda && !known.conda_package.empty() && !with_cuda(same, setup.conda_cuda).empty())
     cuda = setup.conda_cuda;
   // The makers' own lists say nothing of a build from source.
   if (contains_any(framework.version, {"a0", "+git", "+nv"})) {
@@ -141,7 +143,7 @@ PossibleBuilds from_catalog(const Setup& setup) {
   if (same.empty()) {
     const std::optional<Version> system = system_cuda(setup);
     // It compiles nearly everything at run time, so the toolkit alone decides.
-    if ((cuda || system) && framework_of_package(framework.name)->compiler == "nvrtc") {
+    if ((cuda || system) && known.compiler == "nvrtc") {
       PossibleBuilds possible = only(setup,
                                      cuda && cuda->size() > 1 ? cuda
                                      : system                 ? system
@@ -221,17 +223,18 @@ FileTree old_toolkit_files(const Setup& setup) {
   return files;
 }
 
-// Only torch pins NVIDIA's libraries. Beside the others lies whatever was newest on the day.
+// Beside a framework that does not pin NVIDIA's libraries lies whatever was newest on the day.
 Build with_pasted_libraries(Build build, const Setup& setup) {
-  if (build.framework == "torch" || build.origin != Origin::read) return build;
+  if (build.origin != Origin::read || framework_of_package(build.framework)->pins_libraries)
+    return build;
   std::erase_if(build.wheels,
                 [](const std::string& wheel) { return wheel.starts_with("nvidia_"); });
   for (const Build& other : catalog_builds()) {
     for (const std::string& wheel : other.wheels) {
       if (!wheel.starts_with("nvidia_cudnn")) continue;
-      const Strings name = split(wheel, '-');
-      const auto pasted = setup.packages.find(package_name(name[0]));
-      if (pasted != setup.packages.end() && pasted->second == name[1])
+      const WheelName name(wheel);
+      const auto pasted = setup.packages.find(name.package);
+      if (pasted != setup.packages.end() && pasted->second == name.version)
         add_once(build.wheels, wheel);
     }
   }
@@ -254,6 +257,8 @@ PossibleBuilds possible_builds(const Setup& setup) {
   } else {
     possible = from_catalog(setup);
   }
+  if (possible.builds.front()->build().origin == Origin::read)
+    possible.fresh = possible.builds.front();
   FileTree extension = extension_files(setup.extension);
   if (possible.builds.front()->build().framework.empty()) extension.merge(old_toolkit_files(setup));
   for (auto& shelved : possible.builds) {
@@ -263,6 +268,42 @@ PossibleBuilds possible_builds(const Setup& setup) {
     shelved = std::make_shared<ShelvedBuild>(std::move(build), extension);
   }
   return possible;
+}
+
+Strings assumptions_of(const PossibleBuilds& possible, const std::vector<Target>& targets) {
+  Strings assumptions;
+  if (!possible.assumption.empty()) assumptions.push_back(possible.assumption);
+  if (!possible.fresh || !possible.first_is_likely) return assumptions;
+  const ShelvedBuild& fresh = *possible.fresh;
+  if (fresh.needs_system_cuda()) {
+    assumptions.push_back(
+        fmt::format("The system is assumed to have the libraries of CUDA {}. A plain `pip install` "
+                    "of {} brings none.",
+                    fresh.cuda()->text(), fresh.build().framework));
+  }
+  for (const Target& target : targets) {
+    if (!target.gpu || fresh.build().wheels == possible.builds.front()->build().wheels) continue;
+    const CellResult installed = fresh.judge(target);
+    if (installed.verdict == Verdict::pass) continue;
+    const Finding& first = installed.findings.front();
+    const Findings without = possible.builds.front()->judge(target).findings;
+    if (!without.empty() && without.front().is_same_fault(first)) continue;
+    add_once(assumptions,
+             fmt::format("NVIDIA's libraries are assumed to fit, as the paste does not name them. "
+                         "With those of a fresh install, it is `{}` on {}: {}",
+                         name_of(installed.verdict), target.gpu->name, first.detail));
+  }
+  return assumptions;
+}
+
+Installation installation_of(const Setup& setup, const std::optional<Version>& cuda) {
+  const Framework& framework = *framework_of_package(setup.framework.name);
+  return {framework.name,
+          setup.framework.version,
+          cuda,
+          setup.python,
+          setup.packages.contains(framework.paired),
+          setup.windows};
 }
 
 }  // namespace envmatrix

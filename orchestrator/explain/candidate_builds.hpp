@@ -2,6 +2,7 @@
 
 #include "model/reported_environment.hpp"
 #include "search/analyzed_build.hpp"
+#include "search/remedies.hpp"
 
 namespace envmatrix {
 
@@ -11,8 +12,16 @@ struct PossibleBuilds {
   bool first_is_likely = false;
   bool vague = false;  // nothing but their toolkit is known, so only a failure can be told
   std::string assumption = {};
+  // The first as a fresh install has it, which is what `run` judges. Null if it was not read.
+  Shelf::value_type fresh = {};
 };
 
 PossibleBuilds possible_builds(const Setup& setup);
+
+// What was taken for granted, with each thing by which `run` on a fresh install would differ.
+Strings assumptions_of(const PossibleBuilds& possible, const std::vector<Target>& targets);
+
+// `cuda` is that of the build that was judged.
+Installation installation_of(const Setup& setup, const std::optional<Version>& cuda);
 
 }  // namespace envmatrix

@@ -7,11 +7,12 @@
 #include <algorithm>
 #include <set>
 
+#include "facts/frameworks.hpp"
 #include "facts/signatures.hpp"
 #include "util/error.hpp"
 #include "util/interrupt.hpp"
 #include "util/text.hpp"
-#include "util/text_source.hpp"
+#include "util/text_encoding.hpp"
 
 namespace envmatrix {
 namespace {
@@ -33,8 +34,6 @@ constexpr const char* fact_kinds[] = {
     "geforce|tesla|quadro|titan|[rg]tx ?a?[0-9]{3}",
     R"(nvidia [a-z]{1,2}\d|gpu \d+:)",
     R"(capabilit|major: \d)",
-    R"(torch\W{1,40}\d+\.\d|torch version)",
-    R"((tensorflow(.gpu)?|jax(lib)?|cupy\S{0,9}|onnxruntime(.gpu)?)\W{1,40}\d+\.\d)",
     "cuda used to build|cudatoolkit|pytorch-cuda|cpuonly|nvidia.cudnn",
     "cuda (runtime |driver )?version|compilation tools|cuda compiler",
     R"(cuda ?\d+\.\d|\+cu\d)",
@@ -64,8 +63,12 @@ class Excerpt {
     for (const Signature& signature : signatures())
       kinds_.Add(RE2::QuoteMeta(std::string(signature.text)), nullptr);
     for (const char* pattern : fact_kinds) kinds_.Add(pattern, nullptr);
+    for (const Framework& framework : frameworks())
+      kinds_.Add(fmt::format(R"((?:{})\W{{1,40}}\d+\.\d|{} version)", framework.log.names,
+                             framework.log.title),
+                 nullptr);
     kinds_.Compile();
-    seen_.resize(signatures().size() + std::size(fact_kinds));
+    seen_.resize(signatures().size() + std::size(fact_kinds) + frameworks().size());
   }
 
   // A carriage return ends a line too: progress bars draw with them.
@@ -137,7 +140,7 @@ class Excerpt {
 }  // namespace
 
 std::string read_excerpt(ByteSource& log, const std::string& name) {
-  Utf8Source text(log);
+  Utf8Source text(log, name, Utf8Source::OnDamage::replace);
   std::string_view piece = text.next();
   if (is_binary(piece)) {
     throw InputError(fmt::format(

@@ -3,14 +3,15 @@
 #include <algorithm>
 
 #include "catalog/catalog.hpp"
+#include "explain/candidate_builds.hpp"
+#include "explain/excerpt.hpp"
+#include "explain/log_findings.hpp"
+#include "explain/read_paste.hpp"
 #include "facts/gpu_names.hpp"
 #include "facts/toolkits.hpp"
-#include "explain/excerpt.hpp"
-#include "explain/read_paste.hpp"
 #include "runners/asked_gpus.hpp"
-#include "explain/candidate_builds.hpp"
 #include "search/remedies.hpp"
-#include "explain/log_findings.hpp"
+#include "specs/package_requirement.hpp"
 
 namespace envmatrix {
 namespace {
@@ -40,39 +41,49 @@ std::vector<Target> targets_of(Setup& setup, const ExplainRequest& request) {
 }
 
 // Only a warning, as the program may never import it.
-std::optional<Finding> judge_torchvision(const Setup& setup, const ShelvedBuild& torch) {
-  const auto vision = setup.packages.find("torchvision");
-  const std::optional<Version> release = Version::parse_start(setup.framework.version);
-  if (setup.framework.name != "torch" || vision == setup.packages.end() || !release)
+std::optional<Finding> judge_paired_package(const Setup& setup, const ShelvedBuild& build) {
+  const Framework* framework = framework_of_package(setup.framework.name);
+  const auto own = PackageVersion::parse(setup.framework.version);
+  if (framework == nullptr || !setup.packages.contains(framework->paired) || !own)
     return std::nullopt;
-  const std::string& version = vision->second;
-  const size_t tag = version.find("+cu");
-  const int64_t cuda =
-      tag == std::string::npos ? 0 : parse_integer(version.substr(tag + 3)).value_or(0) / 10;
-  const std::string fix = "Install torch and torchvision together, from one index.";
-  if (cuda > 0 && setup.framework.cuda && torch.cuda() && cuda != torch.cuda()->major())
-    return Finding{
-        Cause::cuda_mismatch, Severity::warn, "torchvision",
-        "torchvision " + version + " is for another CUDA than this torch, and refuses to load.",
-        fix};
-  // Before 0.3 it had no compiled part, and a nightly's number says nothing of its torch.
-  const Version own = Version::parse_start(version).value_or(Version());
-  Strings matching;
-  for (const Build& build : catalog_builds()) {
-    if (build.requirements.size() > 1 && build.release().major_minor() == release->major_minor())
-      matching.push_back(build.requirements[1]);
-  }
-  const auto is_own = [&](const std::string& pin) {
-    return Version(pin.substr(pin.rfind('=') + 1)).major_minor() == own.major_minor();
+  const std::string& version = setup.packages.at(framework->paired);
+  const PackageVersion paired = PackageVersion::parse(version).value_or(PackageVersion());
+  const auto warning = [&](Cause cause, const std::string& problem) {
+    return Finding{Rule::companion_version,
+                   cause,
+                   Severity::warn,
+                   SubjectKind::package,
+                   framework->paired,
+                   fmt::format("{} {} {}", framework->paired, version, problem),
+                   fmt::format("Install {} and {} together, from one index.", framework->name,
+                               framework->paired)};
   };
-  if (matching.empty() || own < Version(0, 3) ||
-      contains_any(version + setup.framework.version, {"dev", "a0"}) ||
-      std::ranges::any_of(matching, is_own))
+  const bool tagged = !paired.local.empty() && paired.local[0].starts_with("cu");
+  const int64_t cuda = tagged ? parse_integer(paired.local[0].substr(2)).value_or(0) / 10 : 0;
+  if (cuda > 0 && setup.framework.cuda && build.cuda() && cuda != build.cuda()->major())
+    return warning(
+        Cause::cuda_mismatch,
+        fmt::format("is for another CUDA than this {}, and refuses to load.", framework->name));
+
+  const auto series = [](std::string_view text) {
+    return Version::parse_start(text).value_or(Version()).major_minor();
+  };
+  std::vector<Version> matching;
+  for (const Build& other : catalog_builds()) {
+    if (other.framework != framework->name || other.requirements.size() == 1 ||
+        series(other.version) != series(setup.framework.version))
+      continue;
+    matching.push_back(series(
+        PackageRequirement::parse(other.requirements[1]).value().versions.pinned().value().text()));
+  }
+  // A nightly's number says nothing of what it was built for.
+  if (matching.empty() || has(matching, series(version)) ||
+      series(version) < framework->paired_compiled_from || own->is_prerelease() ||
+      paired.is_prerelease())
     return std::nullopt;
-  return Finding{
-      Cause::abi_mismatch, Severity::warn, "torchvision",
-      "torchvision " + version + " was built for another torch, so its operators will not load.",
-      fix};
+  return warning(
+      Cause::abi_mismatch,
+      fmt::format("was built for another {}, so its operators will not load.", framework->name));
 }
 
 Findings predicted_for(const Setup& setup, const ShelvedBuild& build, const Target& target,
@@ -83,16 +94,17 @@ Findings predicted_for(const Setup& setup, const ShelvedBuild& build, const Targ
   if (!target.gpu && target.driver) {
     // The toolkit's demand on the driver is the same whatever the GPU.
     for (const Finding& finding : build.judge({parse_gpu("sm_75"), target.driver}).findings) {
-      if (finding.cause == Cause::driver_too_old && finding.subject.starts_with("CUDA"))
-        findings.push_back(finding);
+      if (finding.rule == Rule::driver_for_toolkit) findings.push_back(finding);
     }
   }
   // Whether the extension's own runtime is there does not show, and reports have it working if so.
   for (Finding& finding : findings) {
     if (finding.cause == Cause::cuda_mismatch && same_major) finding.severity = Severity::warn;
   }
-  if (const auto companion = judge_torchvision(setup, build)) findings.push_back(*companion);
-  if (vague) findings.push_back({Cause::no_evidence, Severity::note, "", ""});
+  if (const auto companion = judge_paired_package(setup, build)) findings.push_back(*companion);
+  if (vague)
+    findings.push_back(
+        {Rule::log_too_short, Cause::no_evidence, Severity::note, SubjectKind::none, "", ""});
   return findings;
 }
 
@@ -123,12 +135,14 @@ Judged judge_on(const Setup& setup, const PossibleBuilds& possible, const Target
   cell.verdict = judged.verdict;
   cell.findings = std::move(judged.findings);
   if (!works(cell.verdict)) cell.drivers.reset();
+  if (!framework.name.empty())
+    name_builds(installation_of(setup, build.cuda()), target, cell.findings);
   for (Finding& finding : cell.findings) {
     if (finding.severity == Severity::note) continue;
-    add_remedies(setup, build, target, finding);
+
     const bool from_build =
         std::ranges::any_of(log.readings.front().predicted,
-                            [&](const Finding& one) { return one.detail == finding.detail; });
+                            [&](const Finding& one) { return one.is_same_fault(finding); });
     if (from_build && !possible.first_is_likely && possible.builds.size() > 1)
       finding.detail = "This holds of every build that fits the paste. For " + build.title() +
                        ": " + finding.detail;
@@ -145,7 +159,7 @@ Explanation explain(ByteSource& paste, const ExplainRequest& request) {
   const std::vector<Target> targets = targets_of(explanation.setup, request);
   const Setup& setup = explanation.setup;
   const PossibleBuilds possible = possible_builds(setup);
-  if (!possible.assumption.empty()) explanation.assumptions.push_back(possible.assumption);
+  explanation.assumptions = assumptions_of(possible, targets);
 
   std::vector<Judged> judged;
   judged.reserve(targets.size());

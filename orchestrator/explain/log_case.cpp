@@ -31,22 +31,29 @@ LogCase::Known LogCase::in_any_likely(const std::vector<Cause>& causes) const {
   return in_all(causes);
 }
 
-std::string LogCase::settling_command() const {
-  const std::string& name = setup.framework.name;
-  if (name == "torch") return "python -m torch.utils.collect_env";
-  if (name == "cupy") return "python -c 'import cupy; cupy.show_config()'";
-  return "nvidia-smi; pip list";
+Remedy LogCase::changing_build() const {
+  return ChangeBuild{setup.framework.name,
+                     target.gpu ? std::optional(target.gpu->capability) : std::nullopt};
 }
 
-std::string LogCase::inspecting_fix() {
-  return "Judge the whole environment, with its extensions:\nenvmatrix inspect \"$(python -c "
-         "'import sys; print(sys.prefix)')\" --gpu local";
+Remedy LogCase::inspecting_fix() {
+  return Advice{"Judge the whole environment, with its extensions.",
+                "envmatrix inspect \"$(python -c 'import sys; print(sys.prefix)')\" --gpu local"};
 }
 
 Finding LogCase::unsettled(const std::string& detail) const {
-  return {Cause::no_evidence, Severity::note, "the paste", detail,
-          "Run this where it fails, and add its output to the paste:\n" + settling_command()};
+  const std::string own = framework() != nullptr ? framework()->report_command : "";
+  return {Rule::log_too_short,
+          Cause::no_evidence,
+          Severity::note,
+          SubjectKind::none,
+          "the paste",
+          detail,
+          Advice{"Run this where it fails, and add its output to the paste.",
+                 own.empty() ? "nvidia-smi; pip list" : own}};
 }
+
+Inference as_in_table(Symptom symptom) { return {meaning_of(symptom).finding}; }
 
 Inference borne_out(const LogCase::Known& known) {
   Inference inference = {*known.finding, known.reading, true};

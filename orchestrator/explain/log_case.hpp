@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "facts/signatures.hpp"
+#include "facts/symptoms.hpp"
 #include "model/reported_environment.hpp"
 #include "stack/stack.hpp"
 
@@ -36,11 +37,13 @@ struct LogCase {
   Known in_reading(size_t index, const std::vector<Cause>& causes) const;
 
   const Stack& stack() const { return readings.front().stack; }
-  // The one command whose output would tell what the paste does not.
-  std::string settling_command() const;
+  // Null if the paste names none.
+  const Framework* framework() const { return framework_of_package(setup.framework.name); }
+  // Another build of it, with code for this GPU.
+  Remedy changing_build() const;
   // For what only the environment's own files can tell.
-  static std::string inspecting_fix();
-  // The `unknown` that asks for it.
+  static Remedy inspecting_fix();
+  // The `unknown` that asks for the one command whose output would tell what the paste does not.
   Finding unsettled(const std::string& detail) const;
 };
 
@@ -52,6 +55,8 @@ struct Inference {
   Findings alternatives = {};
 };
 
+// The symptom's row, as it stands.
+Inference as_in_table(Symptom symptom);
 // The error, for the cause that a prediction gives.
 Inference borne_out(const LogCase::Known& known);
 

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
+#include "explain/log_rules.hpp"
 #include "facts/toolkits.hpp"
 #include "verdict/fixes.hpp"
-#include "explain/log_rules.hpp"
 
 namespace envmatrix {
 namespace {
@@ -26,10 +26,14 @@ std::string gpu_in_words(const LogCase& log) {
 Finding extension_at_fault(const LogCase& log, const std::string& reason) {
   const PastedExtension& extension = log.setup.extension;
   const std::string name = extension.name.empty() ? "a compiled extension" : extension.name;
-  Finding finding = {extension_arch, Severity::fail, name,
+  Finding finding = {Rule::log_inference,
+                     extension_arch,
+                     Severity::fail,
+                     SubjectKind::package,
+                     name,
                      fmt::format("{}, so {} has no code for {}.", reason, name, gpu_in_words(log)),
-                     rebuilding_fix(log, log.stack())};
-  if (!extension.failing_line.empty()) finding.lines = {extension.failing_line};
+                     rebuilding_fix(log)};
+  if (!extension.failing_line.empty()) finding.evidence.lines = {extension.failing_line};
   return finding;
 }
 
@@ -37,13 +41,14 @@ Finding outside_by_age(const LogCase& log, std::string detail) {
   const Generation* generation =
       log.target.gpu ? generation_of(log.target.gpu->capability) : nullptr;
   const bool old = generation != nullptr && generation->last_cuda;
-  return {old ? gpu_too_old : gpu_too_new, Severity::fail, framework_or_program(log),
-          std::move(detail), fmt::format("Use a build with code for {}.", gpu_in_words(log))};
+  return {Rule::log_inference,    old ? gpu_too_old : gpu_too_new, Severity::fail,
+          SubjectKind::framework, framework_or_program(log),       std::move(detail),
+          log.changing_build()};
 }
 
 // Before CUDA 11, an extension from another toolkit than the framework's gives this error too.
 std::optional<Inference> mixed_toolkits(const LogCase& log, const SignatureMatch& error) {
-  if (!contains(error.signature->text, "function")) return std::nullopt;
+  if (!error.signature->is(Trait::wrong_function)) return std::nullopt;
   if (const auto known = log.in_likeliest({cuda_mismatch})) return borne_out(known);
   const std::optional<Version>& own = log.stack().cuda;
   const std::optional<Version>& nvcc = log.setup.nvcc;
@@ -51,11 +56,12 @@ std::optional<Inference> mixed_toolkits(const LogCase& log, const SignatureMatch
       std::min(*own, *nvcc).major() >= 11)
     return std::nullopt;
   return Inference{
-      {cuda_mismatch, Severity::fail, "nvcc " + nvcc->text(),
+      {Rule::log_inference, cuda_mismatch, Severity::fail, SubjectKind::compiler,
+       "nvcc " + nvcc->text(),
        fmt::format(
            "Extensions here are compiled by the nvcc of CUDA {}, and {} is built for CUDA {}.",
            nvcc->text(), framework_or_program(log), own->text()),
-       rebuilding_fix(log, log.stack())},
+       rebuilding_fix(log)},
       0,
       false,
       {extension_at_fault(log, "It may be the architecture instead")}};
@@ -65,15 +71,16 @@ std::optional<Inference> mixed_toolkits(const LogCase& log, const SignatureMatch
 std::optional<Inference> compiled_for_newer_driver(const LogCase& log,
                                                    const SignatureMatch& error) {
   const Setup& setup = log.setup;
-  const bool invalid =
-      contains(error.signature->text, "invalid") && contains(error.signature->text, "image");
+  const bool invalid = error.signature->is(Trait::invalid_image);
+  const bool by_ptxas = log.framework() != nullptr && log.framework()->compiler == "ptxas";
   const bool by_triton = invalid && contains(lower(error.line), "triton");
   const Toolkit* supported = log.target.driver ? toolkit_of_driver(*log.target.driver) : nullptr;
   std::optional<Version> toolkit = std::max(setup.nvcc, setup.framework.cuda);
   for (const Version& other : setup.other_cuda) toolkit = std::max(toolkit, std::optional(other));
   const bool newer = supported != nullptr && toolkit > supported->cuda;
-  if (!by_triton && !(newer && (invalid || setup.framework.name == "jax"))) return std::nullopt;
-  return Inference{{driver_too_old, Severity::fail, "the driver",
+  if (!by_triton && !(newer && (invalid || by_ptxas))) return std::nullopt;
+  return Inference{{Rule::log_inference, driver_too_old, Severity::fail, SubjectKind::driver,
+                    "the driver",
                     "The kernels were compiled by a newer CUDA toolkit than the driver's, in a "
                     "form that it cannot load.",
                     by_triton ? "Update the driver. Or keep it, and point TRITON_PTXAS_PATH at the "
@@ -88,7 +95,7 @@ Inference guess_by_age(const LogCase& log) {
   bool some_build_lacks_it = gpu.number < 60 || gpu.number >= 100;
   for (size_t i = 0; i < log.readings.size(); ++i) {
     const LogCase::Known known = log.in_reading(i, outside_build);
-    if (known && !known.finding->disproved_by.empty()) some_build_lacks_it = true;
+    if (known && known.finding->rule != Rule::known_fault) some_build_lacks_it = true;
   }
   Finding own = outside_by_age(log, fmt::format("The likely cause is a build of {} with no code "
                                                 "for {}. The paste does not say which build it is.",
@@ -115,23 +122,19 @@ std::optional<ComputeCapability> refused_architecture(const LogCase& log, const 
 
 }  // namespace
 
-std::string rebuilding_fix(const LogCase& log, const Stack& stack) {
+Remedy rebuilding_fix(const LogCase& log) {
   const std::string& name = log.setup.extension.name;
   if (!log.target.gpu) {
-    return "Rebuild it with TORCH_CUDA_ARCH_LIST, or nvcc's -gencode, set to what this prints:\n"
-           "nvidia-smi --query-gpu=compute_cap --format=csv,noheader";
+    const std::string& variable =
+        (log.framework() != nullptr ? *log.framework() : frameworks().front())
+            .architecture_variable;
+    return Advice{fmt::format("Rebuild it with {}nvcc's -gencode set to what this prints.",
+                              variable.empty() ? "" : variable + " or "),
+                  "nvidia-smi --query-gpu=compute_cap --format=csv,noheader"};
   }
   const Binary unseen;
-  const Question question = {stack, *log.target.gpu, log.target.driver};
-  std::string advice =
-      fix_by_rebuilding(question, {name.empty() ? "it" : name, &unseen, Role::extension});
-  static const RE2 list(R"(TORCH_CUDA_ARCH_LIST="[^"]*")");
-  re2::StringPiece setting;
-  if (!list.Match(advice, 0, advice.size(), RE2::UNANCHORED, &setting, 1)) return advice;
-  return fmt::format(
-      "{} In its source folder:\nrm -rf build && {} pip install --no-build-isolation "
-      "--force-reinstall --no-deps .",
-      advice, std::string(setting.begin(), setting.end()));
+  return fix_by_rebuilding({log.stack(), *log.target.gpu, log.target.driver},
+                           {name.empty() ? "it" : name, &unseen, Role::extension});
 }
 
 Inference infer_no_code(const LogCase& log, const SignatureMatch& error) {
@@ -139,12 +142,12 @@ Inference infer_no_code(const LogCase& log, const SignatureMatch& error) {
   const auto is_decisive = [&](const LogCase::Known& known) {
     // A known fault of the libraries leaves Turing able to load the framework's kernels.
     return known && log.target.gpu && known.finding->severity == Severity::fail &&
-           (!known.finding->disproved_by.empty() || log.target.gpu->capability.number >= 80);
+           (known.finding->rule != Rule::known_fault || log.target.gpu->capability.number >= 80);
   };
   if (const auto known = log.in_all(outside_build); is_decisive(known)) return borne_out(known);
   if (const auto known = log.in_likeliest({extension_arch})) {
     Inference inference = borne_out(known);
-    inference.finding.fix = rebuilding_fix(log, log.stack());
+    inference.finding.fix = rebuilding_fix(log);
     return inference;
   }
   if (auto newer = compiled_for_newer_driver(log, error)) return *newer;
@@ -172,8 +175,8 @@ Inference infer_no_code(const LogCase& log, const SignatureMatch& error) {
                       "too old for its build, or else an extension. The paste names no GPU.")};
   }
   if (!log.first_is_likely || log.setup.framework.name.empty()) return guess_by_age(log);
-  // Not every kernel comes with PTX, and only torch has many extensions.
-  if (log.in_likeliest({jit_slow, partial_coverage}) || log.setup.framework.name != "torch") {
+  // Not every kernel comes with PTX, and most frameworks have few extensions.
+  if (log.in_likeliest({jit_slow, partial_coverage}) || !log.framework()->has_cxx_extensions) {
     return {outside_by_age(log, fmt::format("{} lacks machine code for {} in some of its kernels.",
                                             framework_or_program(log), gpu_in_words(log)))};
   }
@@ -190,11 +193,7 @@ Inference infer_refusal(const LogCase& log, const SignatureMatch& error) {
     const bool oldest = std::ranges::all_of(log.setup.gpus, [&](const Gpu& other) {
       return log.target.gpu && other.capability >= log.target.gpu->capability;
     });
-    return {{gpu_too_old, Severity::fail, "the GPU",
-             "The software needs a newer generation of GPU, and says so.",
-             "Use a release or a setting that still supports this GPU."},
-            0,
-            oldest};
+    return {as_in_table(Symptom::gpu_dropped).finding, 0, oldest};
   }
   if (!log.target.gpu)
     return {log.unsettled("The framework warns of the GPU, but the paste does not name it.")};
@@ -204,7 +203,8 @@ Inference infer_refusal(const LogCase& log, const SignatureMatch& error) {
     return {outside_by_age(log, fmt::format("{} says that it was not built for {}.",
                                             framework_or_program(log), gpu_in_words(log)))};
   }
-  return {{not_compatibility, Severity::note, framework_or_program(log),
+  return {{Rule::log_inference, not_compatibility, Severity::note, SubjectKind::framework,
+           framework_or_program(log),
            fmt::format("The warning is mistaken: the build has code that runs on {}.",
                        gpu_in_words(log))}};
 }
@@ -214,7 +214,7 @@ Inference infer_unknown_architecture(const LogCase& log, const SignatureMatch& e
   // No newer compiler helps where the framework itself asks for an older GPU's private features.
   if (const auto known = log.in_all({gpu_too_new}); known &&
                                                     known.finding->severity == Severity::fail &&
-                                                    contains(error.signature->text, "future"))
+                                                    error.signature->is(Trait::future_architecture))
     return borne_out(known);
   const std::optional<ComputeCapability> asked = refused_architecture(log, error.line);
   const Generation* generation = asked ? generation_of(*asked) : nullptr;
@@ -225,7 +225,7 @@ Inference infer_unknown_architecture(const LogCase& log, const SignatureMatch& e
   // CMake's test of the compiler uses nvcc's default architecture, which its own ptxas would know.
   if (generation != nullptr && asked->number < 50 && contains(error.line, "ptxas") &&
       toolkit > generation->last_cuda) {
-    return {{cuda_mismatch, Severity::fail, "nvcc",
+    return {{Rule::log_inference, cuda_mismatch, Severity::fail, SubjectKind::compiler, "nvcc",
              "An older toolkit's nvcc is calling a newer toolkit's ptxas.",
              "Remove the older toolkit, often the system's /usr/bin/nvcc, or set CUDACXX to the "
              "newer nvcc."}};
@@ -236,7 +236,7 @@ Inference infer_unknown_architecture(const LogCase& log, const SignatureMatch& e
     const bool dropped = toolkit ? *toolkit > *generation->last_cuda
                                  : asked->number < 50 || setup.python >= Version(3, 10);
     if (dropped) {
-      return {{gpu_too_old, Severity::fail, asked->sm(),
+      return {{Rule::log_inference, gpu_too_old, Severity::fail, SubjectKind::gpu, asked->sm(),
                fmt::format("The compiler has dropped {}. CUDA {} was the last to know it.",
                            asked->sm(), generation->last_cuda->text()),
                fmt::format("Take {} out of the build's list of architectures or, for a GPU of that "
@@ -244,20 +244,29 @@ Inference infer_unknown_architecture(const LogCase& log, const SignatureMatch& e
                            asked->sm(), generation->last_cuda->text())}};
     }
   }
-  const bool own_compiler = at_run_time && setup.framework.name == "torch";
-  // TensorFlow then leaves the compiling to the driver.
-  const bool gets_round_it = setup.framework.name == "tensorflow" &&
-                             contains_any(error.signature->text, {"gpu-name", "ptxas"});
-  return {{toolkit_too_old, gets_round_it ? Severity::warn : Severity::fail,
-           own_compiler  ? "torch"
-           : at_run_time ? "the run-time compiler"
-                         : "nvcc",
-           fmt::format("The CUDA compiler is older than {}, and cannot name it.",
-                       asked ? asked->sm() : "the GPU"),
-           generation != nullptr ? fmt::format("Use CUDA {} or newer. Until then, build PTX for "
-                                               "the newest architecture that this compiler knows.",
-                                               generation->first_cuda.text())
-                                 : "Use a newer CUDA toolkit."}};
+  const Framework* framework = log.framework();
+  const bool falls_back = framework != nullptr && framework->falls_back_to_driver &&
+                          error.signature->is(Trait::from_ptxas);
+  Finding finding = as_in_table(Symptom::architecture_unknown).finding;
+  finding.severity = falls_back ? Severity::warn : Severity::fail;
+  finding.subject = at_run_time ? "the run-time compiler" : "nvcc";
+  finding.detail = fmt::format("The CUDA compiler is older than {}, and cannot name it.",
+                               asked ? asked->sm() : "the GPU");
+  if (generation != nullptr)
+    finding.fix = fmt::format(
+        "Use CUDA {} or newer. Until then, build PTX for the newest architecture that this "
+        "compiler knows.",
+        generation->first_cuda.text());
+  // The compiler came with the framework.
+  if (at_run_time && framework != nullptr && framework->pins_libraries) {
+    finding.subject_kind = SubjectKind::framework;
+    finding.subject = framework->name;
+    finding.fix =
+        ChangeBuild{.framework = framework->name,
+                    .oldest_cuda = generation != nullptr ? std::optional(generation->first_cuda)
+                                                         : std::nullopt};
+  }
+  return {finding};
 }
 
 }  // namespace envmatrix

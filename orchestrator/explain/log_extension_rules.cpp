@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "facts/known_faults.hpp"
 #include "explain/log_rules.hpp"
+#include "facts/extensions.hpp"
 
 namespace envmatrix {
 namespace {
@@ -11,17 +11,21 @@ namespace {
 using enum Cause;
 
 std::optional<Finding> below_its_floor(const PastedExtension& extension, ComputeCapability gpu) {
-  for (const ExtensionFloor& floor : extension_floors()) {
-    if (extension.name != floor.package || gpu >= floor.oldest_gpu ||
-        extension.release.value_or(Version(0, 0)) < floor.first_release)
-      continue;
-    return Finding{
-        extension_arch, extension.perhaps_unused ? Severity::warn : Severity::fail, extension.name,
-        fmt::format("{} needs {} or newer, whatever the framework covers. This GPU is {}.",
-                    extension.name, floor.oldest_gpu.sm(), gpu.sm()),
-        floor.way_out};
-  }
-  return std::nullopt;
+  const KnownExtension* known = known_extension(extension.name);
+  if (known == nullptr || gpu >= known->oldest_gpu ||
+      extension.release.value_or(Version()) < known->floor_from)
+    return std::nullopt;
+  Finding finding = {
+      Rule::extension_floor,
+      extension_arch,
+      extension.perhaps_unused ? Severity::warn : Severity::fail,
+      SubjectKind::package,
+      extension.name,
+      fmt::format("{} needs {} or newer, whatever the framework covers. This GPU is {}.",
+                  extension.name, known->oldest_gpu.sm(), gpu.sm()),
+      known->advice};
+  finding.evidence.source = known->source;
+  return finding;
 }
 
 // Published builds are late to take in a new generation, and early to drop an old one.
@@ -30,7 +34,11 @@ std::optional<Finding> likely_left_out(const LogCase& log, ComputeCapability gpu
   const bool at_an_edge =
       gpu.number >= 100 || (gpu.number < 70 && log.stack().cuda >= Version(12, 0));
   if (name.empty() || !at_an_edge || !log.first_is_likely) return std::nullopt;
-  return Finding{extension_arch, Severity::warn, name,
+  return Finding{Rule::log_inference,
+                 extension_arch,
+                 Severity::warn,
+                 SubjectKind::package,
+                 name,
                  fmt::format("The paste does not say what {} was built for, and many extensions "
                              "have no code for {}.",
                              name, gpu.sm()),
@@ -57,7 +65,11 @@ std::optional<Finding> judge_extension(const LogCase& log) {
   const PastedExtension& extension = log.setup.extension;
   if (extension.cpu_only && !log.setup.framework.cpu_only) {
     const std::string name = extension.name.empty() ? "An extension" : extension.name;
-    return Finding{cpu_only_build, Severity::fail, name,
+    return Finding{Rule::cpu_build,
+                   cpu_only_build,
+                   Severity::fail,
+                   SubjectKind::package,
+                   name,
                    name + " was compiled where it found no CUDA, so it has no GPU operators.",
                    "Rebuild it with FORCE_CUDA=1, and CUDA_HOME set to a toolkit that has nvcc."};
   }

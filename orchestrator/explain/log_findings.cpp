@@ -56,14 +56,18 @@ std::optional<Finding> judge_other_trouble(const LogCase& log, const Findings& p
   if (setup.other_error.empty()) return std::nullopt;
   Finding finding = log.unsettled("The paste shows a failure that envmatrix does not recognise.");
   if (setup.other_error_is_pythons) {
-    finding = {not_compatibility, Severity::fail, "the program",
+    finding = {Rule::log_inference,
+               not_compatibility,
+               Severity::fail,
+               SubjectKind::program,
+               "the program",
                "This is a Python error that has no sign of the GPU in it.",
                "Look at the last frame of its traceback."};
   } else if (settled) {
     finding.detail += " The framework's build fits this GPU.";
     finding.fix = LogCase::inspecting_fix();
   }
-  finding.lines = {setup.other_error};
+  finding.evidence.lines = {setup.other_error};
   return finding;
 }
 
@@ -84,7 +88,7 @@ LogVerdict judge_log(const LogCase& log, const std::vector<SignatureMatch>& erro
     if (as_alternative) finding.severity = Severity::note;
     const bool repeated = std::ranges::any_of(findings, [&](const Finding& earlier) {
       return earlier.cause == finding.cause && earlier.severity <= finding.severity &&
-             (earlier.detail == finding.detail || finding.cause != not_compatibility);
+             (earlier.subject == finding.subject || finding.cause != not_compatibility);
     });
     if (!repeated) findings.push_back(std::move(finding));
   };

@@ -2,16 +2,20 @@
 
 #include <algorithm>
 
-#include "facts/toolkits.hpp"
 #include "explain/log_rules.hpp"
+#include "explain/paste.hpp"
+#include "facts/toolkits.hpp"
+#include "verdict/fixes.hpp"
 
 namespace envmatrix {
 namespace {
 
 using enum Cause;
 
-Inference plain(Cause cause, std::string subject, std::string detail, std::string fix) {
-  return {{cause, Severity::fail, std::move(subject), std::move(detail), std::move(fix)}};
+Inference inferred(Cause cause, SubjectKind kind, std::string subject, std::string detail,
+                   Remedy fix) {
+  return {{Rule::log_inference, cause, Severity::fail, kind, std::move(subject), std::move(detail),
+           std::move(fix)}};
 }
 
 Inference known_or(const LogCase::Known& known, Inference otherwise) {
@@ -19,10 +23,9 @@ Inference known_or(const LogCase::Known& known, Inference otherwise) {
                                                             : std::move(otherwise);
 }
 
-Inference no_access() {
-  return plain(no_gpu_access, "the driver", "The program cannot reach a GPU.",
-               "See that nvidia-smi works in the same place, that CUDA_VISIBLE_DEVICES does not "
-               "hide the GPU, and that a container has --gpus all.");
+// The prediction that explains the symptom, or else its row.
+Inference usual_meaning(const LogCase& log, Symptom symptom) {
+  return known_or(log.in_likeliest(meaning_of(symptom).explained_by), as_in_table(symptom));
 }
 
 Inference infer_old_driver(const LogCase& log, const SignatureMatch& error) {
@@ -32,12 +35,9 @@ Inference infer_old_driver(const LogCase& log, const SignatureMatch& error) {
       std::max(log.first_is_likely ? log.stack().cuda : std::nullopt, setup.nvcc);
   newest = std::max(newest, setup.conda_cuda);
   const Toolkit* supported = log.target.driver ? toolkit_of_driver(*log.target.driver) : nullptr;
-  Inference inference =
-      plain(driver_too_old, "the driver", "The driver is older than the CUDA version in use.",
-            "Update the driver, or use a build or an image for an older CUDA.");
-  if (!contains(error.signature->text, "insufficient")) return inference;
-  // The runtime says the same when it finds no driver at all.
-  Inference unreachable = no_access();
+  Inference inference = as_in_table(Symptom::driver_too_old);
+  if (!error.signature->is(Trait::may_be_no_driver)) return inference;
+  Inference unreachable = as_in_table(Symptom::no_gpu);
   unreachable.finding.detail = "CUDA gives this error also where it finds no driver at all.";
   const auto supports = [&](const Version& cuda) { return cuda <= supported->cuda; };
   if (supported != nullptr && newest && supports(*newest) &&
@@ -52,20 +52,22 @@ Inference infer_unseen_gpu(const LogCase& log) {
   if (const auto known = log.in_likeliest({cpu_only_build, driver_too_old}))
     return borne_out(known);
   if (const auto known = log.in_likeliest({gpu_too_old});
-      known && known.finding->subject.starts_with("CUDA"))
+      known && known.finding->rule == Rule::driver_for_toolkit)
     return borne_out(known);
-  if (setup.windows && setup.framework.name == "torch" && !setup.framework.cuda &&
-      !setup.framework.version.empty()) {
-    return plain(cpu_only_build, "torch",
-                 "On Windows, the torch of a plain `pip install` is a build for the CPU.",
-                 "Install a build for CUDA.");
+  if (setup.windows && log.framework() != nullptr && log.framework()->windows_pypi_is_cpu &&
+      !setup.framework.cuda && !setup.framework.version.empty()) {
+    const std::string& name = setup.framework.name;
+    return inferred(
+        cpu_only_build, SubjectKind::framework, name,
+        fmt::format("On Windows, the {} of a plain `pip install` is a build for the CPU.", name),
+        ChangeBuild{.framework = name, .usual_way = "Install a build for CUDA."});
   }
   if (auto other_cuda = judge_system_cuda(log)) {
     other_cuda->severity = Severity::fail;
     return {*other_cuda};
   }
   if (const auto known = log.in_any_likely({driver_too_old})) return borne_out(known);
-  if (setup.framework.cuda) return no_access();
+  if (setup.framework.cuda) return as_in_table(Symptom::no_gpu);
   return {
       log.unsettled("The framework sees no GPU. It may be a build for the CPU, the driver may be "
                     "too old, or the GPU may be hidden.")};
@@ -75,51 +77,48 @@ Inference infer_unseen_gpu(const LogCase& log) {
 Inference infer_library_failure(const LogCase& log, const SignatureMatch& error) {
   const std::string line = lower(error.line);
   const bool starting = error.signature->symptom == Symptom::library_not_started;
-  const auto known = log.in_any_likely({gpu_too_new, gpu_too_old, driver_too_old, ptx_too_new});
+  const auto known = log.in_any_likely(meaning_of(error.signature->symptom).explained_by);
   if (known) {
-    const std::string detail = lower(known.finding->detail);
-    const bool same_library = std::ranges::any_of(
-        Strings{"cufft", "cudnn"},
-        [&](const std::string& name) { return contains(line, name) && contains(detail, name); });
+    const bool same_library =
+        std::ranges::any_of(known.finding->evidence.libraries,
+                            [&](const std::string& name) { return contains(line, name); });
     // CUDA 9's fault on Turing comes with some sizes of input, and not at the start.
-    const bool loads =
-        starting && known.finding->disproved_by.empty() && log.target.gpu->capability.number < 80;
+    const bool loads = starting && known.finding->rule == Rule::known_fault &&
+                       log.target.gpu->capability.number < 80;
     if (!loads && (known.finding->severity == Severity::fail || same_library))
       return borne_out(known);
   }
-  const std::string_view text = error.signature->text;
-  if (contains_any(text, {"image", "invalid_source", "named symbol"}))
-    return infer_no_code(log, error);
-  if (contains(text, "ptx")) {
+  if (error.signature->is(Trait::may_be_no_code)) return infer_no_code(log, error);
+  if (error.signature->is(Trait::bad_ptx)) {
     const bool newest_gpu = log.target.gpu && log.target.gpu->capability.number >= 100;
     if (log.target.gpu && (log.in_likeliest({jit_slow}) || newest_gpu))
       return infer_no_code(log, error);
-    return plain(
-        ptx_too_new, "the driver",
+    return inferred(
+        ptx_too_new, SubjectKind::driver, "the driver",
         "The driver could not compile the program's PTX, which most often is too new for it.",
         "Update the driver, or build machine code for this GPU.");
   }
   if (starting) {
-    return plain(
-        not_compatibility, "GPU memory",
-        "The library could not start. Most often the GPU's memory is full by then.",
-        log.setup.framework.name == "tensorflow" ? "Keep TensorFlow from taking all of it at "
-                                                   "once:\nexport TF_FORCE_GPU_ALLOW_GROWTH=true"
-        : log.setup.framework.name == "jax"
-            ? "Keep JAX from taking most of it at once:\nexport XLA_PYTHON_CLIENT_PREALLOCATE=false"
-            : "Use a smaller batch, and see with nvidia-smi what else holds the GPU.");
+    Inference inference = as_in_table(Symptom::library_not_started);
+    const Strings setting =
+        split(log.framework() != nullptr ? log.framework()->memory_setting : "", '=');
+    if (!setting.empty())
+      inference.finding.fix =
+          SetVariable{setting.at(0), setting.at(1),
+                      fmt::format("Keep {} from taking all of it at once.", log.framework()->name)};
+    return inference;
   }
   if (!log.first_is_likely && log.target.gpu) {
     // Only builds for CUDA 10 and older word it like this, and Blackwell is newer than most in use.
     const int gpu = log.target.gpu->capability.number;
-    const bool old_torch =
+    const bool old_wording =
         contains_any(line, {"thcblas", "thcgeneral"}) && !contains(line, "illegal");
-    if ((old_torch && gpu >= 75) ||
+    if ((old_wording && gpu >= 75) ||
         (contains_any(line, {"blas gemm", "blas sgemm"}) && gpu >= 80) ||
-        (contains(text, "not_supported") && gpu >= 100) || (contains(text, "cufft") && gpu == 89)) {
-      Inference likely = plain(gpu_too_new, log.setup.framework.name,
-                               "The likely cause is CUDA libraries that are older than this GPU.",
-                               "Use a build for a newer CUDA.");
+        (contains(line, "not_supported") && gpu >= 100) || (contains(line, "cufft") && gpu == 89)) {
+      Inference likely = inferred(
+          gpu_too_new, SubjectKind::framework, log.setup.framework.name,
+          "The likely cause is CUDA libraries that are older than this GPU.", log.changing_build());
       likely.alternatives = {log.unsettled("Full memory gives the same error.")};
       return likely;
     }
@@ -128,28 +127,20 @@ Inference infer_library_failure(const LogCase& log, const SignatureMatch& error)
     return {
         log.unsettled("This error comes from builds that are too old for the GPU, but as often "
                       "from full memory or a bad index.")};
-  return plain(not_compatibility, "the program",
-               "The build fits this GPU. Such errors also come from full memory, a bad index or a "
-               "fault in a kernel.",
-               "Run once with CUDA_LAUNCH_BLOCKING=1, or on the CPU, to see the call at fault.");
+  return as_in_table(Symptom::library_failed);
 }
 
 Inference infer_mismatch(const LogCase& log) {
   const Setup& setup = log.setup;
   const std::optional<Version>& own = setup.framework.cuda;
-  if (own && setup.nvcc && *own != *setup.nvcc) {
-    return plain(cuda_mismatch, "nvcc " + setup.nvcc->text(),
-                 fmt::format("nvcc is of CUDA {}, and {} is built for CUDA {}.", setup.nvcc->text(),
-                             setup.framework.name, own->text()),
-                 fmt::format("Install the CUDA {0} toolkit, and build with it:\nexport "
-                             "CUDA_HOME=/usr/local/cuda-{0} PATH=/usr/local/cuda-{0}/bin:$PATH",
-                             own->text()));
-  }
-  return known_or(
-      log.in_likeliest({cuda_mismatch}),
-      plain(cuda_mismatch, "CUDA",
-            "Parts that were built for different CUDA versions are used together.",
-            "Install the framework, its extensions and NVIDIA's libraries for one CUDA version."));
+  if (!own || !setup.nvcc || *own == *setup.nvcc) return usual_meaning(log, Symptom::cuda_mismatch);
+  return inferred(
+      cuda_mismatch, SubjectKind::compiler, "nvcc " + setup.nvcc->text(),
+      fmt::format("nvcc is of CUDA {}, and {} is built for CUDA {}.", setup.nvcc->text(),
+                  setup.framework.name, own->text()),
+      Advice{fmt::format("Install the CUDA {} toolkit, and build with it.", own->text()),
+             fmt::format("export CUDA_HOME=/usr/local/cuda-{0} PATH=/usr/local/cuda-{0}/bin:$PATH",
+                         own->text())});
 }
 
 Inference infer_host_compiler(const LogCase& log) {
@@ -157,25 +148,30 @@ Inference infer_host_compiler(const LogCase& log) {
   const std::optional<Version> cuda =
       setup.nvcc || setup.other_cuda.empty() ? setup.nvcc : setup.other_cuda.front();
   const Toolkit* toolkit = cuda && !setup.windows ? toolkit_of(*cuda) : nullptr;
-  return plain(
-      host_compiler, "the C++ compiler", "This CUDA toolkit cannot use the system's C++ compiler.",
-      toolkit != nullptr
-          ? fmt::format("Install g++ {0}, the newest that CUDA {1} supports, and build with "
-                        "it:\nexport CC=gcc-{0} CXX=g++-{0} NVCC_PREPEND_FLAGS='-ccbin g++-{0}'",
-                        toolkit->newest_gcc, toolkit->cuda.text())
-          : "Use a compiler version that the message allows, and name it with CC, CXX and nvcc's "
-            "-ccbin.");
+  Inference inference = as_in_table(Symptom::host_compiler);
+  if (toolkit != nullptr) inference.finding.fix = fix_by_host_compiler(*toolkit);
+  return inference;
 }
 
+Inference infer_cpu_build(const LogCase& log, const std::string& line) {
+  Inference inference = as_in_table(Symptom::cpu_only);
+  const Framework* framework = log.framework();
+  if (framework != nullptr && !framework->log.cpu_error.empty() &&
+      shows(line, framework->log.cpu_error)) {
+    inference.finding.subject_kind = SubjectKind::framework;
+    inference.finding.subject = framework->name;
+    inference.finding.fix =
+        ChangeBuild{.framework = framework->name, .usual_way = framework->gpu_install};
+  }
+  return known_or(log.in_likeliest(meaning_of(Symptom::cpu_only).explained_by), inference);
+}
+
+// What the paste's setup adds to the symptom's row.
 Inference infer(const LogCase& log, const SignatureMatch& error) {
   const std::string line = lower(error.line);
-  switch (error.signature->symptom) {
-    case Symptom::host_broken:
-      if (contains_any(line, {"ecc", "lost", "the bus"}))
-        return plain(not_compatibility, "the GPU", "The GPU itself failed.", "");
-      return plain(
-          no_gpu_access, "the host", "The driver or the GPU is not in working order.",
-          "Look at nvidia-smi on the host: another process may hold the GPU in exclusive mode.");
+  const Symptom symptom = error.signature->symptom;
+  Inference inference = usual_meaning(log, symptom);
+  switch (symptom) {
     case Symptom::no_code:
       return infer_no_code(log, error);
     case Symptom::gpu_dropped:
@@ -184,84 +180,51 @@ Inference infer(const LogCase& log, const SignatureMatch& error) {
     case Symptom::ptx_too_new:
       // The driver's compiler calls its input "application ptx input"; ptxas by itself names a
       // file.
-      if (contains(line, "ptxas /") || contains(line, ".ptx, line"))
-        return plain(toolkit_too_old, "ptxas",
-                     "The ptxas that was found is older than the PTX that it is given.",
-                     "Put a newer ptxas first on PATH.");
-      return known_or(
-          log.in_likeliest({ptx_too_new}),
-          plain(ptx_too_new, "the driver",
-                "The driver is asked to compile PTX from a newer CUDA toolkit than its own.",
-                "Update the driver to one of that toolkit. Or keep it, and build machine code for "
-                "this GPU, or use the toolkit that nvidia-smi names."));
+      if (!contains_any(line, {"ptxas /", ".ptx, line"})) return inference;
+      return inferred(toolkit_too_old, SubjectKind::compiler, "ptxas",
+                      "The ptxas that was found is older than the PTX that it is given.",
+                      "Put a newer ptxas first on PATH.");
     case Symptom::driver_too_old:
       return infer_old_driver(log, error);
     case Symptom::no_gpu:
-      if (!error.signature->advice.empty()) return no_access();
-      return known_or(log.in_likeliest({cpu_only_build, driver_too_old}), no_access());
+      return error.signature->advice.empty() ? inference : as_in_table(symptom);
     case Symptom::gpu_unseen:
       return infer_unseen_gpu(log);
     case Symptom::cpu_only:
-      return known_or(log.in_likeliest({cpu_only_build}),
-                      plain(cpu_only_build,
-                            contains_any(line, {"torch not", "jaxlib", "provider names"})
-                                ? log.setup.framework.name
-                                : "a package",
-                            "It was built for the CPU only.",
-                            "Install its build for CUDA. From source, build with the CUDA toolkit "
-                            "at hand and FORCE_CUDA=1."));
+      return infer_cpu_build(log, line);
     case Symptom::host_compiler:
       return infer_host_compiler(log);
     case Symptom::architecture_unknown:
       return infer_unknown_architecture(log, error);
-    case Symptom::compiler_too_old:
-      return plain(toolkit_too_old, "the CUDA compiler",
-                   "The CUDA compiler that was found is too old for this code.",
-                   "Install a newer CUDA toolkit, and point CUDA_HOME and PATH at it.");
     case Symptom::cuda_mismatch:
       return infer_mismatch(log);
     case Symptom::abi_mismatch:
-      if (contains_any(line, {"glibc", "cxxabi"}))
-        return plain(abi_mismatch, "the system's libraries",
-                     "A file was built on a newer system than this one.",
-                     "Use a newer base image or libstdc++, or build the package here.");
-      return plain(abi_mismatch,
-                   log.setup.extension.name.empty() ? "an extension" : log.setup.extension.name,
-                   "A compiled package was built against another version of the framework than the "
-                   "one that is loaded.",
-                   "Install the release that goes with this framework, or rebuild it (pip install "
-                   "--no-build-isolation --no-cache-dir).");
-    case Symptom::gpu_memory_full:
-      return plain(
-          not_compatibility, "GPU memory", "The GPU's memory is full.",
-          "Use a smaller batch or model, and see with nvidia-smi what else holds the GPU.");
+      if (!inference.predicted && !log.setup.extension.name.empty())
+        inference.finding.subject = log.setup.extension.name;
+      return inference;
     case Symptom::own_error:
-      return known_or(
-          contains(line, "_status_") ? log.in_likeliest({gpu_too_new, gpu_too_old})
-                                     : LogCase::Known(),
-          plain(not_compatibility, "the program",
-                "This is an error of the program or its data. Another build would give it too.",
-                "Run once with CUDA_LAUNCH_BLOCKING=1, or on the CPU, to see the call at fault."));
+      if (!error.signature->is(Trait::library_status)) return inference;
+      return known_or(log.in_likeliest({gpu_too_new, gpu_too_old}), inference);
     case Symptom::library_failed:
     case Symptom::library_not_started:
       return infer_library_failure(log, error);
     case Symptom::slow_jit:
-      return known_or(log.in_likeliest({gpu_too_new}), slow_start());
-    case Symptom::missing_library:
+      return inference.predicted ? inference : slow_start();
     case Symptom::harmless:
-      break;
+      inference.finding.severity = Severity::note;
+      return inference;
+    default:
+      return inference;
   }
-  return {{not_compatibility, Severity::note, "a warning", "This message is harmless."}};
 }
 
 }  // namespace
 
 Inference slow_start() {
-  return {{jit_slow, Severity::warn, "PTX",
-           "A first call that takes minutes is the driver compiling PTX, as the build has no "
-           "machine code for this GPU.",
-           "Use a build with code for this GPU. Until then, keep the result:\nexport "
-           "CUDA_CACHE_MAXSIZE=4294967296"}};
+  Inference inference = as_in_table(Symptom::slow_jit);
+  inference.finding.severity = Severity::warn;
+  inference.finding.second_fix = fix_by_keeping_jit_cache();
+  return inference;
 }
 
 std::vector<Inference> infer_all(const LogCase& log, const std::vector<SignatureMatch>& errors) {
@@ -278,8 +241,8 @@ std::vector<Inference> infer_all(const LogCase& log, const std::vector<Signature
       Finding& finding = all.emplace_back(infer(log, *first)).finding;
       if (!first->signature->advice.empty() && !all.back().predicted)
         finding.fix = first->signature->advice;
-      for (auto error = first; error != end && finding.lines.size() < most_lines; ++error)
-        add_once(finding.lines, error->line);
+      for (auto error = first; error != end && finding.evidence.lines.size() < most_lines; ++error)
+        add_once(finding.evidence.lines, error->line);
     }
     first = end;
   }

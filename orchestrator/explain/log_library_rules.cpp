@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
+#include "explain/log_rules.hpp"
 #include "facts/libraries.hpp"
 #include "verdict/fixes.hpp"
-#include "explain/log_rules.hpp"
 
 namespace envmatrix {
 namespace {
@@ -28,51 +28,52 @@ Inference infer_one(const LogCase& log, const SignatureMatch& error) {
   const LibraryFamily* family = library_family(name);
   const std::optional<Version>& own = log.stack().cuda;
   if (has(Strings{"libcuda.so.1", "libnvidia-ml.so.1", "nvcuda.dll"}, name)) {
-    return {{no_gpu_access, Severity::fail, name,
+    return {{Rule::log_inference, no_gpu_access, Severity::fail, SubjectKind::library, name,
              fmt::format("{} comes with NVIDIA's driver, which this environment cannot see.", name),
              "Install the driver on the host. In a container, pass --gpus all; `docker build` has "
              "no GPU."}};
   }
   if (name == "libcuda.so") {
-    return {{missing_library, Severity::fail, name,
+    return {{Rule::log_inference, missing_library, Severity::fail, SubjectKind::library, name,
              "The driver provides libcuda.so.1, but this asks for it without the number.",
-             "Link the name beside it, and put that folder on LD_LIBRARY_PATH:\n"
-             "f=$(ldconfig -p | awk '/libcuda.so.1/ {print $NF; exit}'); sudo ln -s \"$f\" "
-             "\"${f%.1}\""}};
+             Advice{"Link the name beside it, and put that folder on LD_LIBRARY_PATH.",
+                    "f=$(ldconfig -p | awk '/libcuda.so.1/ {print $NF; exit}'); sudo ln -s \"$f\" "
+                    "\"${f%.1}\""}}};
   }
-  if (starts_with_any(name, {"libtorch", "libc10"})) {
+  if (const Framework* maker = framework_of_library(name)) {
     if (const auto known = log.in_likeliest({cpu_only_build})) return borne_out(known);
     return {
-        {abi_mismatch, Severity::fail, name,
-         fmt::format("An extension needs {}, which this torch lacks: it was built against another.",
-                     name),
-         "Rebuild the extension against this torch, or install the release that goes with it. "
-         "Import torch before it."}};
+        {Rule::log_inference, abi_mismatch, Severity::fail, SubjectKind::library, name,
+         fmt::format("An extension needs {}, which this {} lacks: it was built against another.",
+                     name, maker->name),
+         fmt::format("Rebuild the extension against this {0}, or install the release that goes "
+                     "with it. Import {0} before it.",
+                     maker->name)}};
   }
   if (family != nullptr && family->importance == Importance::optional &&
       contains(lower(error.line), "dynamic library")) {
-    return {{not_compatibility, Severity::note, name,
+    return {{Rule::log_inference, not_compatibility, Severity::note, SubjectKind::library, name,
              fmt::format("{} is optional, and its absence is harmless unless you use it.",
                          family->title)}};
   }
   const std::optional<Version> wanted = cuda_of_runtime(name);
-  if (wanted && own && log.setup.framework.name == "torch" &&
+  if (wanted && own && log.framework() != nullptr && log.framework()->has_cxx_extensions &&
       (log.first_is_likely || log.setup.framework.cuda) && soname_for("cudart", *own) != name) {
     return {
-        {cuda_mismatch, Severity::fail, name,
-         fmt::format("An extension was built with CUDA {}, and torch with CUDA {}.", wanted->text(),
-                     own->text()),
+        {Rule::log_inference, cuda_mismatch, Severity::fail, SubjectKind::library, name,
+         fmt::format("An extension was built with CUDA {}, and {} with CUDA {}.", wanted->text(),
+                     log.framework()->name, own->text()),
          fmt::format("Install the extension's build for CUDA {}, or rebuild it with that toolkit.",
                      own->text())}};
   }
-  Finding finding = {missing_library, Severity::fail, name.empty() ? "a library" : name,
-                     fmt::format("{} is not installed, or is not where it is looked for.",
-                                 name.empty() ? "A library or tool" : name),
-                     "Install the CUDA libraries and tools of the version that the message names."};
+  Finding finding = as_in_table(Symptom::missing_library).finding;
+  if (name.empty()) return {finding};
+  finding.subject = name;
+  finding.detail = name + " is not installed, or is not where it is looked for.";
   if (name.ends_with(".dll")) {
     finding.fix = fmt::format(
         "Install the CUDA or cuDNN release that has {}, and put its bin folder on PATH.", name);
-  } else if (!name.empty()) {
+  } else {
     finding.fix = fix_by_installing(log.stack(), name);
   }
   return {finding};
@@ -81,7 +82,7 @@ Inference infer_one(const LogCase& log, const SignatureMatch& error) {
 const InstalledFramework* user_of_system_libraries(const LogCase& log) {
   const InstalledFramework* framework = log.stack().gpu_framework();
   if (!log.first_is_likely || framework == nullptr || !framework->cuda ||
-      !log.setup.image.empty() || has(Strings{"torch", "jax"}, framework->facts->name))
+      !log.setup.image.empty() || !framework->facts->uses_system_cuda)
     return nullptr;
   return framework;
 }
@@ -93,7 +94,7 @@ Inference infer_missing_library(const LogCase& log, const std::vector<SignatureM
   for (const SignatureMatch& error : errors) {
     Finding& finding = all.emplace_back(infer_one(log, error)).finding;
     if (!error.signature->advice.empty()) finding.fix = error.signature->advice;
-    finding.lines = {error.line};
+    finding.evidence.lines = {error.line};
   }
   // A real failure before a harmless one, and no driver before all that follows from it.
   return *std::ranges::min_element(all, {}, [](const Inference& one) {
@@ -118,7 +119,11 @@ std::optional<Finding> judge_system_cuda(const LogCase& log) {
   // A newer version may be the one that nvidia-smi shows, and from CUDA 12 pip often brings its
   // own.
   const bool sure = std::ranges::max(installed) < *framework->cuda && framework->cuda->major() < 12;
-  return Finding{missing_library, sure ? Severity::fail : Severity::warn, soname,
+  return Finding{Rule::system_cuda,
+                 missing_library,
+                 sure ? Severity::fail : Severity::warn,
+                 SubjectKind::library,
+                 soname,
                  fmt::format("{} loads CUDA {} from the system, and the paste names only CUDA {}.",
                              framework->title(), framework->cuda->text(), installed.front().text()),
                  fix_by_installing(log.stack(), soname)};
@@ -133,10 +138,20 @@ std::optional<Finding> judge_system_cudnn(const LogCase& log) {
     for (const std::string& soname : subject.binary->needed) {
       int major = 0;
       if (!RE2::FullMatch(soname, cudnn, &major) || has(named, major)) continue;
-      // The release may have a build for a later cuDNN elsewhere, and torch brings a cuDNN along.
-      const bool sure = std::ranges::max(named) < major && !log.setup.framework.from_conda &&
-                        !log.setup.packages.contains("torch");
-      return Finding{missing_library, sure ? Severity::fail : Severity::warn, soname,
+      // The release may have a build for a later cuDNN elsewhere, and another framework may bring
+      // one along.
+      const bool sure =
+          std::ranges::max(named) < major && !log.setup.framework.from_conda &&
+          std::ranges::none_of(
+              frameworks(),
+              [&](const Framework& other) {
+                return other.pins_libraries && log.setup.packages.contains(other.name);
+              });
+      return Finding{Rule::system_cuda,
+                     missing_library,
+                     sure ? Severity::fail : Severity::warn,
+                     SubjectKind::library,
+                     soname,
                      fmt::format("{} loads cuDNN {} from the system, and the paste names only "
                                  "cuDNN {}.",
                                  framework->title(), major, named.front()),

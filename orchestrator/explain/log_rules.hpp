@@ -22,7 +22,7 @@ std::optional<Finding> judge_system_cudnn(const LogCase& log);
 std::optional<Finding> judge_extension(const LogCase& log);
 
 // The command that builds the paste's extension for its GPU.
-std::string rebuilding_fix(const LogCase& log, const Stack& stack);
+Remedy rebuilding_fix(const LogCase& log);
 
 // One for each symptom among the errors, the most telling first.
 std::vector<Inference> infer_all(const LogCase& log, const std::vector<SignatureMatch>& errors);

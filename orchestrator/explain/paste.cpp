@@ -120,7 +120,7 @@ std::vector<Paste::Error> Paste::errors() const {
   const std::vector<Error> all = found;
   std::erase_if(found, [&](const Error& error) {
     const bool often_quoted =
-        contains_any(error.signature->text, {"_status_", "gpu-name", "ptxas"});
+        error.signature->is(Trait::library_status) || error.signature->is(Trait::from_ptxas);
     return error.signature->symptom != Symptom::harmless &&
            std::ranges::any_of(all, [&](const Error& warning) {
              return warning.signature->symptom == Symptom::harmless &&

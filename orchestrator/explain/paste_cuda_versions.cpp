@@ -1,7 +1,8 @@
 // The driver, and the CUDA versions that people mix up.
 
-#include "facts/toolkits.hpp"
 #include "explain/paste_readers.hpp"
+#include "facts/frameworks.hpp"
+#include "facts/toolkits.hpp"
 
 namespace envmatrix {
 namespace {
@@ -12,9 +13,8 @@ std::string expanded(const std::string& pattern) {
                      R"((?:[\s:\x3D'"|(\x80-\xFF]|, u?')*(?:is ['"]?)?v?)");
 }
 
-void take_cuda(Paste& paste, std::optional<Version>& version,
-               std::initializer_list<const char*> patterns) {
-  for (const char* pattern : patterns) {
+void take_cuda(Paste& paste, std::optional<Version>& version, const Strings& patterns) {
+  for (const std::string& pattern : patterns) {
     for (const Hit& hit : paste.take(expanded(pattern))) {
       if (!version) version = cuda_version_from(hit.groups[0]);
     }
@@ -68,16 +68,8 @@ void read_driver(Paste& paste, Setup& setup) {
 }
 
 void read_owned_cuda(Paste& paste, Setup& setup) {
-  take_cuda(
-      paste, setup.framework.cuda,
-      {R"(cuda used to build pytorch=#)", R"(torch\.(?:version\.cuda|cuda\.version)\)?=(?:-> ?)?#)",
-       R"(used to compile\spytorch=#)",
-       R"(pytorch (?:binaries )?(?:has|was compiled with|were compiled with) cuda(?:[ _]version)?=#)",
-       R"(version torch was compiled with=#)", R"(torch[ _]cuda[ _]version=#)",
-       R"(- cuda runtime #)", R"(cuda build version=#)", R"(pytorch-cuda=#)",
-       R"(torch \(?(?:built |compiled )?(?:with|for) cuda=#)",
-       R"(torch [\d.]+ py[\w]*_(\d{1,2}\.\d)\.\d+_)", R"(pytorch/pytorch:[\d.]+-cuda#)",
-       R"(torch\S*=[\d.]+ \(?(?:built |compiled )(?:with|for|against) cuda=#)"});
+  for (const Framework& framework : frameworks())
+    take_cuda(paste, setup.framework.cuda, framework.log.own_cuda);
   take_cuda(paste, setup.extension.cuda,
             {R"(cuda compiler=(?:cuda )?#)",
              R"((?:torchvision|torchaudio|torch_\w+) has cuda version=#)"});

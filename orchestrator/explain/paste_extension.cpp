@@ -2,26 +2,14 @@
 
 #include <algorithm>
 
-#include "facts/architecture_list.hpp"
 #include "explain/paste_readers.hpp"
+#include "facts/architecture_list.hpp"
+#include "facts/extensions.hpp"
 
 namespace envmatrix {
 
-const std::string well_known_extensions =
-    R"(mmcv(?:[-_]full)?|detectron2|maskrcnn[-_]benchmark|flash[-_ ]?att(?:n|ention)|xformers|)"
-    R"(bitsandbytes|vllm|sgl[-_]kernel|flashinfer|deepspeed|apex|pytorch3d|kaolin|spconv|cumm|)"
-    R"(torch[-_](?:scatter|sparse|cluster)|tiny-?cuda-?nn|diff[-_]gaussian[-_]rasterization|)"
-    R"(simple[-_]knn|gsplat|nvdiffrast|nerfacc|pointnet2|pointops|minkowskiengine|torchsparse|)"
-    R"(mamba[-_]ssm|causal[-_]conv1d|auto[-_]?gptq|autoawq|exllama(?:v\d)?|sageattention|natten|)"
-    R"(dcnv[234]|groundingdino|transformer[-_]engine|nunchaku|faiss|horovod|warp[-_]?ctc|)"
-    R"(llama[-_.]cpp|ggml|ctranslate2|pcdet)";
-
 namespace {
 
-// A framework's own sources, as its error messages name them.
-const std::string frameworks_own =
-    R"(aten|thc|c10|caffe2|pytorch/|torch[/\\]csrc|tensorflow|onnxruntime|xla|stream_executor|)"
-    R"(cuda_driver|gpu_\w+\.cc|sequential_executor|cupy|cuda_call)";
 // Frames that any call passes through.
 const std::string plumbing =
     R"(torch[/\\](?:_ops|_library|_dynamo|_compile|autograd[/\\](?:function|grad_mode)|amp|)"
@@ -30,14 +18,15 @@ const std::string compiled_call =
     R"(\b_c\.|_ext\b|\bext_module|_backend\.|\w_(?:cuda|gpu|kernels?|ops?)\.\w|torch\.ops\.)";
 
 std::string well_known_name(const Paste& paste, const Hit& hit) {
-  const std::vector<Hit> names = Paste(paste.line_of(hit)).find("(" + well_known_extensions + ")");
+  const std::vector<Hit> names = Paste(paste.line_of(hit)).find("(" + extensions_pattern() + ")");
   return names.empty() ? "" : names.back().groups[0];
 }
 
 bool names_foreign_source(const Paste& paste, const Hit& error) {
   const std::string line = lower(paste.line_of(error));
   if (shows(line, R"(error in \w+_\w+|cuda kernel failed|cudacheckerror|gpuassert)")) return true;
-  return shows(line, R"(\w\.(?:cu|cuh|h|hpp|cpp)\b)") && !shows(line, frameworks_own);
+  return shows(line, R"(\w\.(?:cu|cuh|h|hpp|cpp)\b)") &&
+         !shows(line, of_any_framework(&LogPatterns::own_sources));
 }
 
 // The frame that made the failing call. Python prints it last, and some debuggers first.
@@ -58,18 +47,19 @@ bool calls_extension(const Paste& paste, const Hit& frame, const Hit& error) {
   std::string path = frame.groups[0];
   if (const size_t site = path.rfind("-packages"); site != std::string::npos) path.erase(0, site);
   if (shows(path, R"(torch[/\\]utils[/\\]ffi|torchvision[/\\]ops)")) return true;
-  if (shows(path, R"([/\\](?:torch|tensorflow|keras|jax|jaxlib|cupy|onnxruntime)[/\\])"))
+  if (shows(path, R"([/\\](?:)" + of_any_framework(&LogPatterns::own_folders) + R"()[/\\])"))
     return false;
   const bool call_shown = std::ranges::any_of(paste.find(compiled_call), [&](const Hit& call) {
     return call.start > frame.end && call.start < std::min(error.start, frame.end + 600) &&
            !paste.before(call, 6).ends_with("torch.");
   });
-  // These hold ordinary model code too.
-  const bool mixed =
-      shows(path, "vllm|detectron2|deepspeed|pcdet") && !shows(path, "ops|layers|_custom");
+  const bool mixed = !shows(path, "ops|layers|_custom") &&
+                     std::ranges::any_of(known_extensions(), [&](const KnownExtension& known) {
+                       return known.holds_model_code && shows(path, known.pattern);
+                     });
   return call_shown ||
          shows(path, R"([/\\](?:ops|op|csrc|extensions)[/\\]|_(?:ops?|cuda|ext)\.py)") ||
-         (!mixed && shows(path, well_known_extensions));
+         (!mixed && shows(path, extensions_pattern()));
 }
 
 void find_failing_line(const Paste& paste, PastedExtension& extension) {
@@ -110,7 +100,7 @@ void read_extension(Paste& paste, Setup& setup) {
   PastedExtension& extension = setup.extension;
   find_failing_line(paste, extension);
   extension.code = built_code(paste);
-  for (const Hit& hit : paste.find(R"(\b()" + well_known_extensions + ")")) {
+  for (const Hit& hit : paste.find(R"(\b()" + extensions_pattern() + ")")) {
     // An entry of a long list of packages is not what the paste is about.
     const bool listed = shows(paste.before(hit, 12), R"(\[(?:pip3?|conda)\] $)");
     if (extension.name.empty() && !listed) extension.name = hit.groups[0];
@@ -125,14 +115,14 @@ void read_extension(Paste& paste, Setup& setup) {
   const bool self_built = std::ranges::any_of(
       paste.find(R"(\b(?:re)?(?:built|compiled) (?:the |my )?([a-z][\w-]+))"), [](const Hit& hit) {
         return !shows(hit.groups[0],
-                      "^(?:with|without|for|from|against|by|in|on|using|and|to|it|version|(?:py)?"
-                      "torch|tensorflow|jax|jaxlib|cupy|onnxruntime)$");
+                      "^(?:with|without|for|from|against|by|in|on|using|and|to|it|version|" +
+                          of_any_framework(&LogPatterns::names) + ")$");
       });
   constexpr size_t long_list = 20;
   extension.perhaps_unused =
       self_built || paste.holds("from source") ||
       (paste.find(R"([a-z](?:==| )\d+\.\d+\.\d+\s)").size() >= long_list &&
-       paste.find(R"(\b(?:)" + well_known_extensions + R"()\b(?:[^ =]| \D|$))").empty());
+       paste.find(R"(\b(?:)" + extensions_pattern() + R"()\b(?:[^ =]| \D|$))").empty());
   extension.mentioned =
       own_kernels || self_built || !extension.name.empty() || !extension.failing_line.empty() ||
       !extension.code.empty() ||

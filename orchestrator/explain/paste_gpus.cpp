@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "explain/paste_readers.hpp"
 #include "facts/gpu_names.hpp"
 #include "facts/toolkits.hpp"
-#include "explain/paste_readers.hpp"
 
 namespace envmatrix {
 namespace {

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "model/reported_environment.hpp"
 #include "explain/paste.hpp"
+#include "facts/frameworks.hpp"
+#include "model/reported_environment.hpp"
 
 // Each reads one side of a setup. They run in this order, as each hides what it has taken.
 namespace envmatrix {
@@ -17,8 +18,8 @@ void read_other_cuda(Paste& paste, Setup& setup);
 void read_extension(Paste& paste, Setup& setup);
 void read_gpus(Paste& paste, Setup& setup);
 
-// Packages that bring GPU code of their own, as a pattern.
-extern const std::string well_known_extensions;
+// One of the patterns of every framework, as alternatives.
+std::string of_any_framework(std::string LogPatterns::* pattern);
 
 // From "11.8.89", "11080" or "118". Nothing for a number that no CUDA has.
 std::optional<Version> cuda_version_from(const std::string& number);

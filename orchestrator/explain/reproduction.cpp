@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
+#include "explain/candidate_builds.hpp"
 #include "facts/gpu_names.hpp"
-#include "matrix/yaml_text.hpp"
+#include "matrix/matrix_writer.hpp"
 #include "search/install_spec.hpp"
 #include "search/remedies.hpp"
 #include "util/error.hpp"
@@ -15,21 +16,60 @@ namespace {
 
 constexpr size_t most_alternatives = 3;
 
-std::string environment_lines(const ShelvedBuild& build, const Setup& setup,
-                              const std::vector<Target>& targets) {
-  const Offer offer = offer_of(build, setup.python);
+// One row of the matrix.
+struct WrittenBuild {
+  std::string label;
+  std::string version;
+  std::optional<Version> cuda;
+  std::string image = {};
+  InstallSpec spec = {};
+  std::string comment = {};
+};
+
+WrittenBuild written_build(const std::string& label, const ShelvedBuild& build, const Setup& setup,
+                           const std::vector<Target>& targets) {
   const OfficialImage* image =
       build.needs_system_cuda() ? image_for(build, targets, Compiler::not_needed) : nullptr;
-  std::string text;
-  if (image != nullptr) text += fmt::format("    image: {}\n", yaml_text(image->reference));
-  if (image != nullptr && !image->framework.empty()) return text;
-  if (!offer.python.empty()) text += fmt::format("    python: {}\n", yaml_text(offer.python));
-  if (!offer.pip.empty()) text += fmt::format("    pip: {}\n", yaml_list(offer.pip));
-  if (!offer.index.empty()) text += fmt::format("    extra-index: {}\n", yaml_text(offer.index));
-  if (!offer.conda.empty())
-    text += fmt::format("    conda: {}\n    channels: {}\n", yaml_list(offer.conda),
-                        yaml_list(offer.channels));
-  return text;
+  WrittenBuild written = {label, build.build().version, build.cuda(),
+                          image != nullptr ? image->reference : ""};
+  if (image == nullptr || image->framework.empty())
+    written.spec = install_spec_of(build, setup.python);
+  return written;
+}
+
+std::string matrix_text(const std::string& framework, const Strings& gpus,
+                        const std::vector<WrittenBuild>& builds) {
+  MatrixWriter out(
+      "The pasted setup beside the nearest builds that work on its GPUs. `envmatrix run` takes "
+      "this file.");
+  out.add("name", "explained");
+  out.open_map("matrix");
+  Strings labels;
+  for (const WrittenBuild& build : builds) labels.push_back(build.label);
+  out.add("build", labels);
+  out.add("gpu", gpus);
+  out.open_list("include");
+  for (const WrittenBuild& build : builds)
+    out.add_inline_map("", {{"build", build.label},
+                            {framework, build.version},
+                            {"cuda", build.cuda.value_or(Version()).text()}});
+  out.close_list();
+  out.close_map();
+  out.open_list("environments");
+  for (const WrittenBuild& build : builds) {
+    out.open_map();
+    out.add_inline_map("when", {{"build", build.label}});
+    if (!build.comment.empty()) out.comment(build.comment);
+    out.add("image", build.image);
+    out.add("python", build.spec.python);
+    out.add("pip", build.spec.pip);
+    out.add("extra-index", build.spec.index);
+    out.add("conda", build.spec.conda);
+    out.add("channels", build.spec.channels);
+    out.close_map();
+  }
+  out.close_list();
+  return out.finish();
 }
 
 // The catalog's build of the very release that the paste names, if it has one.
@@ -74,36 +114,30 @@ std::string reproducing_matrix(const Explanation& explanation) {
     add_once(gpus, target.driver ? name + "@" + target.driver->text() : name);
   }
 
-  Strings labels;
-  std::string includes;
-  std::string environments;
-  const auto add = [&](const std::string& label, const std::string& version,
-                       const std::optional<Version>& cuda, const std::string& lines) {
-    labels.push_back(label);
-    includes += fmt::format("    - {{build: {}, {}: {}{}}}\n", label, framework.name,
-                            yaml_text(version), cuda ? ", cuda: " + yaml_text(cuda->text()) : "");
-    environments += fmt::format("  - when: {{build: {}}}\n{}", label, lines);
-  };
+  std::vector<WrittenBuild> builds;
   const auto own = pasted_build(explanation);
   if (own) {
-    add("pasted", own->build().version, own->cuda(), environment_lines(*own, setup, {}));
+    builds.push_back(written_build("pasted", *own, setup, {}));
   } else if (!setup.image.empty()) {
-    add("pasted", framework.version, std::nullopt,
-        fmt::format("    image: {}\n", yaml_text(setup.image)));
+    builds.push_back({"pasted", framework.version, std::nullopt, setup.image});
   } else if (!framework.version.empty()) {
-    add("pasted", framework.version, framework.cuda,
-        fmt::format("    # The catalog lacks this build. Add the `index` that it came from.\n{}    "
-                    "pip: {}\n",
-                    setup.python ? "    python: " + yaml_text(setup.python->text()) + "\n" : "",
-                    yaml_list({framework.name + "==" + framework.version})));
+    builds.push_back(
+        {"pasted",
+         framework.version,
+         framework.cuda,
+         "",
+         {setup.python.value_or(Version()).text(), {framework.name + "==" + framework.version}},
+         "The catalog lacks this build. Add the `index` that it came from."});
   }
-  Shelf others = targets.empty() ? Shelf() : nearest_working(setup, targets);
+
+  const Installation installed = installation_of(setup, framework.cuda);
+  Shelf others = targets.empty() ? Shelf() : nearest_working(installed, targets);
   if (others.empty() && !targets.empty()) {
     for (Target& target : targets) {
       add_once(gpus, target.gpu->capability.sm());
       target.driver.reset();
     }
-    others = nearest_working(setup, targets);
+    others = nearest_working(installed, targets);
   }
   std::erase(others, own);
   // One that was read is the surest, however far down it stands.
@@ -112,16 +146,11 @@ std::string reproducing_matrix(const Explanation& explanation) {
   if (read != others.end() && read - others.begin() >= static_cast<ptrdiff_t>(most_alternatives))
     others[most_alternatives - 1] = *read;
   for (size_t i = 0; i < std::min(others.size(), most_alternatives); ++i)
-    add(fmt::format("nearest-{}", i + 1), others[i]->build().version, others[i]->cuda(),
-        environment_lines(*others[i], setup, targets));
-  if (labels.empty())
+    builds.push_back(written_build(fmt::format("nearest-{}", i + 1), *others[i], setup, targets));
+  if (builds.empty())
     throw InputError(
         "the paste names neither a version nor a GPU, so there is no setup to reproduce");
-  return fmt::format(
-      "# The pasted setup beside the nearest builds that work on its GPUs. `envmatrix run` takes "
-      "this file.\n"
-      "name: explained\n\nmatrix:\n  build: [{}]\n  gpu: {}\n  include:\n{}\nenvironments:\n{}",
-      join(labels, ", "), yaml_list(gpus), includes, environments);
+  return matrix_text(framework.name, gpus, builds);
 }
 
 }  // namespace envmatrix

@@ -1,73 +1,143 @@
 #include "facts/frameworks.hpp"
 
-#include "facts/known_faults.hpp"
-#include "facts/toolkits.hpp"
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "util/resources.hpp"
+#include "yaml/document.hpp"
 
 namespace envmatrix {
+namespace {
+
+// A map of the file, which refuses the keys that nothing has asked for.
+class FrameworkEntry {
+ public:
+  FrameworkEntry(const Document& document, const Node* node) : document_(document), node_(node) {}
+
+  const Node* find(const std::string& key) {
+    asked_.push_back(key);
+    return node_ != nullptr ? node_->find(key) : nullptr;
+  }
+  std::string text(const std::string& key, const std::string& otherwise = "") {
+    const Node* value = find(key);
+    return value != nullptr ? document_.text(*value, key) : otherwise;
+  }
+  bool flag(const std::string& key) {
+    const Node* value = find(key);
+    return value != nullptr && document_.flag(*value, key);
+  }
+  std::optional<Version> version(const std::string& key) {
+    const std::string value = text(key);
+    return value.empty() ? std::nullopt : std::optional(Version(value));
+  }
+  Strings list(const std::string& key) {
+    Strings items;
+    for (const Node* item : Document::list(find(key))) items.push_back(document_.text(*item, key));
+    return items;
+  }
+  std::map<std::string, std::string> pairs(const std::string& key) {
+    std::map<std::string, std::string> all;
+    const Node* value = find(key);
+    if (value == nullptr) return all;
+    for (const Node::Entry& entry : document_.map(*value, key))
+      all[entry.key->text] = document_.text(*entry.value, key);
+    return all;
+  }
+  void finish(const Strings& required) {
+    for (const std::string& key : required) {
+      if (find(key) == nullptr)
+        document_.fail(*node_, fmt::format("this framework has no `{}`", key));
+    }
+    if (node_ != nullptr) document_.allow_only(*node_, "a framework", asked_);
+  }
+
+ private:
+  const Document& document_;
+  const Node* node_;
+  Strings asked_;
+};
+
+LogPatterns read_log_patterns(FrameworkEntry entry, const Framework& framework) {
+  const std::string& name = framework.name;
+  const std::string packages = replace_all(join(framework.packages, "|"), "*", "\\w*");
+  LogPatterns patterns = {
+      .names = entry.text("names", packages),
+      .title = entry.text("title", name),
+      .signs = entry.text("signs", "\\b" + name),
+      .own_report = entry.text("own_report"),
+      .own_sources = entry.text("own_sources", name),
+      .own_folders = entry.text("own_folders", name),
+      .own_cuda = entry.list("own_cuda"),
+      .cuda_tags = entry.list("cuda_tags"),
+      .joined_version = entry.text("joined_version"),
+      .code_lists = entry.list("code_lists"),
+      .code_range = entry.text("code_range"),
+      .cpu_build = entry.text("cpu_build"),
+      .gpu_build = entry.text("gpu_build"),
+      .perhaps_cpu_build = entry.text("perhaps_cpu_build"),
+      .cpu_error = entry.text("cpu_error"),
+      .aliases = entry.pairs("aliases"),
+      .code_package = entry.text("code_package"),
+      .logs_its_runtime = entry.flag("logs_its_runtime"),
+  };
+  entry.finish({});
+  return patterns;
+}
+
+Framework read_framework_entry(const Document& document, const Node& node) {
+  FrameworkEntry entry(document, &node);
+  Framework framework = {
+      .name = entry.text("name"),
+      .script = entry.text("script"),
+      .packages = entry.list("packages"),
+      .folders = entry.list("folders"),
+      .entry_files = entry.list("entry_files"),
+      .kernel_files = entry.list("kernel_files"),
+      .linked_libraries = entry.list("linked_libraries"),
+      .build_files = entry.list("build_files"),
+      .library_folder = entry.text("library_folder"),
+      .opens = entry.list("opens"),
+      .tests_for = entry.list("tests_for"),
+      .compiler = entry.text("compiler"),
+      .pins_libraries = entry.flag("pins_libraries"),
+      .uses_system_cuda = entry.flag("uses_system_cuda"),
+      .falls_back_to_driver = entry.flag("falls_back_to_driver"),
+      .has_cxx_extensions = entry.flag("has_cxx_extensions"),
+      .architecture_variable = entry.text("architecture_variable"),
+      .companions = entry.list("companions"),
+      .paired = entry.text("paired"),
+      .paired_compiled_from = entry.version("paired_compiled_from"),
+      .gpu_install = entry.text("gpu_install"),
+      .index = entry.text("index"),
+      .conda_package = entry.text("conda_package"),
+      .conda_cuda_from = entry.version("conda_cuda_from"),
+      .image = entry.text("image"),
+      .early_cuda = entry.list("early_cuda"),
+      .windows_pypi_is_cpu = entry.flag("windows_pypi_is_cpu"),
+      .windows_is_cpu_from = entry.version("windows_is_cpu_from"),
+      .report_command = entry.text("report_command"),
+      .memory_setting = entry.text("memory_setting"),
+      .log = {},
+  };
+  framework.log = read_log_patterns({document, entry.find("log")}, framework);
+  entry.finish(
+      {"name", "packages", "folders", "entry_files", "kernel_files", "gpu_install", "source"});
+  return framework;
+}
+
+}  // namespace
+
+std::vector<Framework> parse_frameworks(std::string_view yaml) {
+  const Document document("data/frameworks.yaml", yaml, "It lists the frameworks");
+  std::vector<Framework> all;
+  for (const Node* node : Document::list(&document.root()))
+    all.push_back(read_framework_entry(document, *node));
+  return all;
+}
 
 const std::vector<Framework>& frameworks() {
-  static const std::vector<Framework> all = {
-      {.name = "torch",
-       .script = "check_torch.py",
-       .packages = {"torch", "pytorch", "torch-nightly", "pytorch-nightly"},
-       .folders = {"torch"},
-       .entry_files = {"_C.", "libtorch_global_deps."},
-       .kernel_files = {"libtorch_cuda.", "libtorch_cuda_cu.", "libcaffe2_gpu.", "libtorch.",
-                        "libATen.", "libTHC."},
-       .build_files = {"torch/version.py"},
-       .opens = {},
-       .compiler = "",
-       .companions = {"torchvision", "torchaudio"},
-       .gpu_install = "Install torch from PyPI, from a download.pytorch.org/whl/cuXYZ index, or as "
-                      "conda-forge's pytorch-gpu."},
-      {.name = "tensorflow",
-       .script = "check_tensorflow.py",
-       .packages = {"tensorflow", "tensorflow-gpu", "tensorflow-cpu", "tensorflow-base",
-                    "tf-nightly"},
-       .folders = {"tensorflow", "tensorflow_core"},
-       .entry_files = {"_pywrap_tensorflow_internal."},
-       .kernel_files = {"libtensorflow_cc.", "_pywrap_tensorflow_internal."},
-       .build_files = {"tensorflow/python/platform/build_info.py",
-                       "tensorflow_core/python/platform/build_info.py"},
-       .opens = {"cudart", "cublas", "cudnn"},
-       .compiler = "",
-       .companions = {},
-       .gpu_install = "Install tensorflow[and-cuda], or tensorflow-gpu for releases before 2.1.",
-       .tests_for = {"cufft", "cusolver", "cusparse"}},
-      {.name = "jax",
-       .script = "check_jax.py",
-       .packages = {"jax", "jaxlib"},
-       .folders = {"jaxlib", "jax_plugins", "jax_cuda12_plugin", "jax_cuda13_plugin"},
-       .entry_files = {"xla_cuda_plugin.", "xla_extension.", "_jax."},
-       .kernel_files = {"xla_cuda_plugin.", "xla_extension."},
-       .build_files = {},
-       .opens = {"cudart", "cublas", "cudnn"},
-       .compiler = "ptxas",
-       .companions = {},
-       .gpu_install = "Install jax[cuda12] or jax[cuda13]."},
-      {.name = "cupy",
-       .script = "check_cupy.py",
-       .packages = {"cupy", "cupy-core", "cupy-cuda*"},
-       .folders = {"cupy", "cupy_backends", "cupyx"},
-       .entry_files = {"runtime.", "core."},
-       .kernel_files = {"cub.", "thrust."},
-       .build_files = {},
-       .opens = {"nvrtc"},
-       .compiler = "nvrtc",
-       .companions = {},
-       .gpu_install = "Install cupy-cuda12x or cupy-cuda13x."},
-      {.name = "onnxruntime",
-       .script = "check_onnxruntime.py",
-       .packages = {"onnxruntime-gpu", "onnxruntime", "onnxruntime-training"},
-       .folders = {"onnxruntime"},
-       .entry_files = {"libonnxruntime_providers_cuda.", "onnxruntime_pybind11_state."},
-       .kernel_files = {"libonnxruntime_providers_cuda.", "onnxruntime_pybind11_state."},
-       .build_files = {"onnxruntime/capi/build_and_package_info.py"},
-       .opens = {},
-       .compiler = "",
-       .companions = {},
-       .gpu_install = "Install onnxruntime-gpu in place of onnxruntime."},
-  };
+  static const std::vector<Framework> all = parse_frameworks(resource("data/frameworks.yaml"));
   return all;
 }
 
@@ -90,47 +160,11 @@ bool is_framework_library(std::string_view path) {
          });
 }
 
-namespace {
-
-// Oldest first. Read from the wheels with `envmatrix inspect`.
-const std::vector<Release>& releases() {
-  static const std::vector<Release> all = {
-      {"torch", Version("1.1.0"), Version("9.0"), {35, 50, 60, 70}},
-      {"torch", Version("1.7.1"), Version("10.2"), {37, 50, 60, 70, 75}},
-      {"torch", Version("1.13.1"), Version("11.7"), {37, 50, 60, 70, 75, 80, 86}},
-      {"torch", Version("2.1.2"), Version("12.1"), {50, 60, 70, 75, 80, 86, 90}},
-      {"torch", Version("2.7.1"), Version("12.6"), {50, 60, 70, 75, 80, 86, 90}},
-      {"torch", Version("2.8.0"), Version("12.8"), {70, 75, 80, 86, 90, 100, 120}},
-      {"torch", Version("2.16.0"), Version("13.2"), {75, 80, 86, 90, 100, 120}},
-  };
-  return all;
-}
-
-bool works(const Release& release, const Gpu& gpu, const std::optional<Version>& driver) {
-  const bool has_code = std::ranges::any_of(release.architectures, [&](int arch) {
-    return fit({.arch = {arch}}, gpu.capability) == Fit::yes;
+const Framework* framework_of_library(std::string_view soname) {
+  const auto found = std::ranges::find_if(frameworks(), [&](const Framework& framework) {
+    return framework.has_cxx_extensions && starts_with_any(soname, framework.linked_libraries);
   });
-  const bool faulty = std::ranges::any_of(known_faults(), [&](const KnownFault& fault) {
-    return fault.applies(release.cuda, gpu.capability) &&
-           (fault.framework.empty() || fault.applies_to(release.framework, release.version));
-  });
-  return has_code && !faulty &&
-         (!driver || driver_reaches(*driver, lowest_driver(release.cuda, driver)));
-}
-
-}  // namespace
-
-const Release* nearest_working_release(const std::string& framework, const Version& near,
-                                       const Target& target) {
-  const Release* best = nullptr;
-  for (const Release& release : releases()) {
-    if (release.framework != framework || !target.gpu ||
-        !works(release, *target.gpu, target.driver))
-      continue;
-    best = &release;
-    if (release.version >= near) break;
-  }
-  return best;
+  return found == frameworks().end() ? nullptr : &*found;
 }
 
 }  // namespace envmatrix

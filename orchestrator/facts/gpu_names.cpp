@@ -105,8 +105,7 @@ ComputeCapability capability_of(const Version& version) {
 // Only the rows that could have this core are reduced, as reducing them all takes milliseconds.
 std::vector<Model> models_like(std::string_view digits) {
   std::vector<Model> models;
-  for (const char* table :
-       {"data/gpus.tsv", "data/more_gpus.tsv"}) {
+  for (const char* table : {"data/gpus.tsv", "data/more_gpus.tsv"}) {
     for (const std::string& line : split(resource(table), '\n')) {
       if (line.starts_with('#') || !contains(line, digits)) continue;
       const Strings fields = split(line, '\t');

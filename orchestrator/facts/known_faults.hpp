@@ -24,6 +24,7 @@ struct KnownFault {
   std::string framework = {};  // or this framework
   VersionSpan releases = {};   // in one of these releases
   bool only_by_ptx = false;    // and only where that has no machine code for the GPU
+  std::string check = {};      // whose pass disproves it
   Cause cause;
   Severity severity;
   std::string detail;  // follows "CUDA 10.2's"
@@ -38,16 +39,5 @@ struct KnownFault {
 };
 
 const std::vector<KnownFault>& known_faults();
-
-// The oldest GPU that a package's makers support.
-struct ExtensionFloor {
-  std::string package;
-  Version first_release;
-  ComputeCapability oldest_gpu;
-  std::string way_out;
-  std::string source;
-};
-
-const std::vector<ExtensionFloor>& extension_floors();
 
 }  // namespace envmatrix

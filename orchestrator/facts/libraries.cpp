@@ -2,58 +2,37 @@
 
 #include <algorithm>
 
+#include "facts/table.hpp"
 #include "util/text.hpp"
 
 namespace envmatrix {
-namespace {
 
-using enum Importance;
+const Strings& all_names(Importance /*any*/) {
+  static const Strings all = {"essential", "common", "optional", "driver"};
+  return all;
+}
 
-constexpr LibraryFamily families[] = {
-    {"cuda", "the driver", driver, ""},
-    {"nvidia", "the driver", driver, ""},
-    {"nvcuvid", "the driver", driver, ""},
-    {"cudart", "the CUDA runtime", essential, "nvidia-cuda-runtime"},
-    {"cublas", "cuBLAS", essential, "nvidia-cublas"},
-    {"cudnn", "cuDNN", essential, "nvidia-cudnn"},
-    {"cufft", "cuFFT", common, "nvidia-cufft"},
-    {"curand", "cuRAND", common, "nvidia-curand"},
-    {"cusolver", "cuSOLVER", common, "nvidia-cusolver"},
-    {"cusparse", "cuSPARSE", common, "nvidia-cusparse"},
-    {"nvrtc", "NVRTC", common, "nvidia-cuda-nvrtc"},
-    {"cublasLt", "cuBLASLt", optional, "nvidia-cublas"},
-    {"nvblas", "NVBLAS", optional, "nvidia-cublas"},
-    {"cufftw", "cuFFTW", optional, "nvidia-cufft"},
-    {"cusolverMg", "cuSOLVERMg", optional, "nvidia-cusolver"},
-    {"cusparseLt", "cuSPARSELt", optional, "nvidia-cusparselt"},
-    {"cutensor", "cuTENSOR", optional, "cutensor"},
-    {"cutensorMg", "cuTENSORMg", optional, "cutensor"},
-    {"cudss", "cuDSS", optional, "nvidia-cudss"},
-    {"cufile", "cuFile", optional, "nvidia-cufile"},
-    {"cupti", "CUPTI", optional, "nvidia-cuda-cupti"},
-    {"nvperf", "CUPTI", optional, "nvidia-cuda-cupti"},
-    {"checkpoint", "CUPTI", optional, "nvidia-cuda-cupti"},
-    {"pcsamplingutil", "CUPTI", optional, "nvidia-cuda-cupti"},
-    {"nccl", "NCCL", optional, "nvidia-nccl"},
-    {"nvshmem", "NVSHMEM", optional, "nvidia-nvshmem"},
-    {"nvJitLink", "nvJitLink", optional, "nvidia-nvjitlink"},
-    {"nvjpeg", "nvJPEG", optional, "nvidia-nvjpeg"},
-    {"nvToolsExt", "NVTX", optional, "nvidia-nvtx"},
-    {"nvgraph", "nvGRAPH", optional, ""},
-    {"nvinfer", "TensorRT", optional, "tensorrt"},
-    {"nvonnxparser", "TensorRT", optional, "tensorrt"},
-    {"npp", "NPP", optional, "nvidia-npp"},
-};
-
-}  // namespace
+const std::vector<LibraryFamily>& library_families() {
+  static const std::vector<LibraryFamily> all = read_table("libraries.tsv", [](const Row& row) {
+    return LibraryFamily{row["name"],
+                         row["title"],
+                         row.word<Importance>("importance"),
+                         row["wheel"],
+                         row.flag("keeps_suffix"),
+                         row.version("drops_from"),
+                         row.capability("oldest_gpu"),
+                         row["last_release"]};
+  });
+  return all;
+}
 
 const LibraryFamily* library_family(std::string_view file_name) {
   if (!file_name.starts_with("lib") || contains_any(file_name, {"cuda_", "cudart_static"}))
     return nullptr;
   std::string_view stem = file_name.substr(3, file_name.find_first_of("-._") - 3);
   if (stem.starts_with("npp")) stem = "npp";  // one library for each kind of primitive
-  const auto* found = std::ranges::find(families, stem, &LibraryFamily::name);
-  return found == std::end(families) ? nullptr : found;
+  const auto found = std::ranges::find(library_families(), stem, &LibraryFamily::name);
+  return found == library_families().end() ? nullptr : &*found;
 }
 
 bool is_entry_library(std::string_view file_name, const LibraryFamily& family) {

@@ -4,8 +4,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "model/target.hpp"
 #include "model/version.hpp"
+#include "util/text.hpp"
 
 namespace envmatrix {
 
@@ -17,13 +20,22 @@ enum class Importance : uint8_t {
   driver,     // the host provides it
 };
 
+const Strings& all_names(Importance);
+
 // One of NVIDIA's libraries, with its parts: libcudnn_ops.so.9 is of the family "cudnn".
 struct LibraryFamily {
   std::string_view name;
   std::string_view title;
   Importance importance;
   std::string_view wheel;  // on PyPI, without the "-cu12"
+  bool keeps_suffix;       // from CUDA 13
+  // From this version it supports no GPU below `oldest_gpu`, whatever code its files keep.
+  std::optional<Version> drops_from;
+  ComputeCapability oldest_gpu;
+  std::string_view last_release;  // before that
 };
+
+const std::vector<LibraryFamily>& library_families();
 
 // By a file's name or soname, also one that was renamed with a hash. Null for other files.
 const LibraryFamily* library_family(std::string_view file_name);

@@ -5,42 +5,34 @@
 #include <string_view>
 #include <vector>
 
+#include "facts/symptoms.hpp"
+
 namespace envmatrix {
 
-// What an error message shows. It is not yet a cause: "no kernel image" may be an extension's
-// fault, or a GPU that is too new or too old.
-enum class Symptom : uint8_t {
-  host_broken,
-  gpu_memory_full,
-  no_code,
-  gpu_dropped,      // the framework says that the GPU is too old
-  gpu_unsupported,  // it says that it was not built for the GPU, and may be wrong
-  ptx_too_new,
-  driver_too_old,
-  no_gpu,
-  gpu_unseen,  // the framework found none, and does not say why
-  cpu_only,
-  host_compiler,
-  architecture_unknown,
-  compiler_too_old,
-  cuda_mismatch,
-  missing_library,
-  abi_mismatch,
-  library_failed,
-  library_not_started,
-  slow_jit,
-  own_error,  // of the program or its data
-  harmless,
+// What sets a message apart from others of its symptom.
+enum class Trait : uint8_t {
+  // Programs print other messages in passing, as when an optional part is absent. Those explain a
+  // failure, but do not make one.
+  always_fails,
+  wrong_function,       // before CUDA 11, mixed toolkits give it too
+  invalid_image,        // a driver that is too old for the code's format gives it too
+  may_be_no_code,       // some loaders say this for "no kernel image"
+  bad_ptx,              // the driver could not compile PTX
+  may_be_no_driver,     // the runtime says the same when it finds no driver at all
+  future_architecture,  // code with one GPU's private features was compiled for a later one
+  from_ptxas,
+  library_status,  // a status code of cuBLAS, cuDNN or the like
 };
+
+const Strings& all_names(Trait);
 
 struct Signature {
   std::string_view text;  // in lower case
   Symptom symptom;
+  std::vector<Trait> traits;
+  Remedy advice;  // where the message itself decides the fix
 
-  // Programs print some messages in passing, as when an optional part is absent. Those explain a
-  // failure, but do not make one.
-  bool always_a_failure;
-  std::string_view advice = {};  // where the message itself decides the fix
+  bool is(Trait trait) const { return has(traits, trait); }
 };
 
 // The most telling first.

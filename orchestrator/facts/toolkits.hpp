@@ -54,6 +54,8 @@ const Toolkit* first_toolkit_with_ptx(int ptx_version);
 // older or newer than the table.
 const Toolkit* toolkit_of_driver(const Version& driver);
 
+// The CUDA version that nvidia-smi shows for it. Nothing for a driver outside the table.
+std::optional<Version> cuda_reported_by(const Version& driver);
 // The release branch, by its Linux number: 470 for Windows' 472.12.
 int branch_of(const Version& driver);
 

@@ -36,8 +36,12 @@ void add_package_changes(const CellResult& before, const CellResult& after, Stri
                    : is.empty() ? fmt::format("{} {} removed", name, was)
                                 : fmt::format("{} {} to {}", name, was, is));
   }
-  std::ranges::stable_partition(
-      others, [](const std::string& text) { return contains_any(text, {"cudnn", "torch"}); });
+  std::ranges::stable_partition(others, [](const std::string& text) {
+    return contains(text, "cudnn") ||
+           std::ranges::any_of(frameworks(), [&](const Framework& framework) {
+             return contains(text, framework.name);
+           });
+  });
   append(reasons, at_most(others, most_others, "more package"));
 }
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "model/report_json.hpp"
 #include "history/schema.hpp"
+#include "model/report_json.hpp"
 #include "util/encoding.hpp"
 #include "util/files.hpp"
 

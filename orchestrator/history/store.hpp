@@ -3,8 +3,8 @@
 #include <mutex>
 #include <optional>
 
-#include "model/report.hpp"
 #include "history/database.hpp"
+#include "model/report.hpp"
 
 namespace envmatrix {
 

@@ -6,11 +6,11 @@
 #include <set>
 
 #include "facts/gpu_names.hpp"
-#include "model/report_json.hpp"
 #include "history/comparison.hpp"
-#include "util/encoding.hpp"
+#include "model/report_json.hpp"
 #include "util/error.hpp"
-#include "util/text_source.hpp"
+#include "util/stream_source.hpp"
+#include "util/text_encoding.hpp"
 
 namespace envmatrix {
 namespace {
@@ -28,9 +28,9 @@ std::vector<Store::Run> runs_of(const std::string& matrix, size_t limit) {
 }
 
 Report read_report(const std::string& path) {
-  const std::string bytes = StreamSource(path == "-" ? "" : path).read_all();
+  const std::string text = decode_text(StreamSource(path == "-" ? "" : path).read_all(), path);
   try {
-    return report_from(parse_json(as_utf8(bytes).value_or("")));
+    return report_from(parse_json(text));
   } catch (const InputError& error) {
     throw InputError(fmt::format("{} cannot be read: {}", path, error.what()));
   }

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "util/files.hpp"
 #include "specs/image_reference.hpp"
+#include "util/files.hpp"
 #include "yaml/quantities.hpp"
 
 namespace envmatrix {

@@ -26,16 +26,16 @@ Values variables_of(const Values& values, const Target& target) {
   return variables;
 }
 
-// Something that applies to the cells that match its `when`.
-template <typename Item>
-struct Conditional {
-  Item item;
-  std::vector<Values> when;  // any of them; empty for always
-};
-
 }  // namespace
 
 struct Matrix::Parts {
+  // Something that applies to the cells that match its `when`.
+  template <typename Item>
+  struct Conditional {
+    Item item;
+    std::vector<Values> when;  // any of them; empty for always
+  };
+
   Document document;
   Axes axes;
   std::vector<Conditional<const Node*>> environments;

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "specs/version_range.hpp"
 #include "specs/image_reference.hpp"
+#include "specs/specifier_set.hpp"
 
 namespace envmatrix {
 namespace {
@@ -24,8 +24,8 @@ class Query {
         of_tags ? Strings{"tags", "match", "range", "each", "latest"}
                 : Strings{"releases", "match", "range", "each", "latest", "python", "index"});
     const std::string pattern = setting("match", "*");
-    const VersionRange range =
-        document_.at(place_of("range"), [&] { return VersionRange(setting("range")); });
+    const SpecifierSet range =
+        document_.at(place_of("range"), [&] { return SpecifierSet::from_typed(setting("range")); });
     const std::string each = setting("each");
     if (!each.empty() && each != "minor" && each != "major")
       document_.fail(place_of("each"), "`each` is minor or major");
@@ -35,7 +35,9 @@ class Query {
     const Strings all = of_tags ? tags(upstream) : releases(upstream);
     Strings kept = all;
     std::erase_if(kept, [&](const std::string& value) {
-      const std::optional<Version> version = version_of(value);
+      // A tag only starts with its version.
+      const auto version =
+          PackageVersion::parse(of_tags ? version_of(value).value_or(Version()).text() : value);
       return fnmatch(pattern.c_str(), value.c_str(), 0) != 0 ||
              (!range.empty() && !(version && range.holds(*version)));
     });

@@ -33,6 +33,7 @@ struct Build {
   bool resolved = true;  // the wheels include its dependencies
 
   // Of any other.
+  std::string index = {};  // the address of its folder on that index
   std::optional<Version> cuda = {};
   std::vector<GpuImage> code = {};  // empty if only its CUDA version is known
 

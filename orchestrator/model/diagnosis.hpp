@@ -3,6 +3,9 @@
 #include <cstdint>
 #include <string>
 
+#include "model/remedy.hpp"
+#include "util/text.hpp"
+
 namespace envmatrix {
 
 // One line of `envmatrix doctor`.
@@ -16,7 +19,9 @@ struct Diagnosis {
   std::string name;
   State state;
   std::string detail;
-  std::string fix = {};
+  Remedy fix = {};
 };
+
+const Strings& all_names(Diagnosis::State);
 
 }  // namespace envmatrix

@@ -75,10 +75,6 @@ Strings FileTree::paths_from(std::string_view prefix) const {
   return paths;
 }
 
-std::string package_name(std::string_view name) {
-  return replace_all(replace_all(lower(name), "_", "-"), ".", "-");
-}
-
 Strings system_library_folders(const FileTree& files) {
   Strings folders;
   for (const std::string& path : files.paths_from("/etc/ld.so.conf")) {

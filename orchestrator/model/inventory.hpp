@@ -68,9 +68,6 @@ std::string_view file_name(std::string_view path);
 std::string parent_folder(std::string_view path);
 bool is_below(std::string_view path, std::string_view folder);
 
-// In lower case and with hyphens, as package indexes compare names.
-std::string package_name(std::string_view name);
-
 struct Package {
   std::string name;
   std::string version;

@@ -6,8 +6,7 @@
 
 namespace envmatrix {
 
-template <>
-const Strings& names<ChangeKind>() {
+const Strings& all_names(ChangeKind /*any*/) {
   static const Strings all = {"regression", "unmeasured", "mend",      "changed",
                               "new",        "gone",       "underneath"};
   return all;

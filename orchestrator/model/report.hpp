@@ -20,6 +20,8 @@ enum class ChangeKind : uint8_t {
   underneath,  // the verdict stands, on other software
 };
 
+const Strings& all_names(ChangeKind);
+
 struct Outcome {
   Verdict verdict;
   Evidence evidence;

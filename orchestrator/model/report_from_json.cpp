@@ -50,6 +50,21 @@ void read_environment(const Json& json, CellResult& cell) {
   for (const auto& [file, images] : code.items()) cell.code[file] = texts_at(code, file);
 }
 
+Finding finding_from(const Json& json) {
+  return {
+      .rule = parse_word<Rule>(text_at(json, "rule")).value_or(Rule::unrecorded),
+      .cause = word_at<Cause>(json, "cause"),
+      .severity = word_at<Severity>(json, "severity"),
+      .subject_kind =
+          parse_word<SubjectKind>(text_at(json, "subject_kind")).value_or(SubjectKind::unrecorded),
+      .subject = text_at(json, "subject"),
+      .detail = text_at(json, "detail"),
+      .fix = Remedy::from_text(text_at(json, "fix")),
+      .second_fix = Remedy::from_text(text_at(json, "second_fix")),
+      .evidence = {texts_at(json, "lines"), texts_at(json, "code"), texts_at(json, "libraries"),
+                   text_at(json, "source")}};
+}
+
 std::optional<Outcome> outcome_from(const Json& json) {
   if (!json.is_object()) return std::nullopt;
   return Outcome{word_at<Verdict>(json, "verdict"), word_at<Evidence>(json, "evidence")};
@@ -98,15 +113,7 @@ CellResult cell_from(const Json& json) {
   cell.runner = text_at(json, "runner");
   cell.reused = flag_at(json, "reused");
   cell.flaky = flag_at(json, "flaky");
-  for (const Json& one : member(json, "findings")) {
-    cell.findings.push_back({.cause = word_at<Cause>(one, "cause"),
-                             .severity = word_at<Severity>(one, "severity"),
-                             .subject = text_at(one, "subject"),
-                             .detail = text_at(one, "detail"),
-                             .fix = text_at(one, "fix"),
-                             .second_fix = text_at(one, "second_fix"),
-                             .lines = texts_at(one, "lines")});
-  }
+  for (const Json& one : member(json, "findings")) cell.findings.push_back(finding_from(one));
   for (const Json& one : member(json, "checks"))
     cell.checks.push_back({text_at(one, "name"), word_at<CheckStatus>(one, "status"),
                            number_at<double>(one, "seconds"), text_at(one, "detail"),

@@ -17,6 +17,24 @@ Json outcome_json(const std::optional<Outcome>& outcome) {
                  : Json();
 }
 
+Json finding_json(const Finding& finding) {
+  Json json = {{"cause", name_of(finding.cause)},
+               {"severity", name_of(finding.severity)},
+               {"subject", finding.subject},
+               {"detail", finding.detail},
+               {"fix", finding.fix.text()}};
+  const FindingEvidence& evidence = finding.evidence;
+  if (!finding.second_fix.empty()) json["second_fix"] = finding.second_fix.text();
+  if (finding.rule != Rule::unrecorded) json["rule"] = name_of(finding.rule);
+  if (finding.subject_kind != SubjectKind::unrecorded)
+    json["subject_kind"] = name_of(finding.subject_kind);
+  if (!evidence.lines.empty()) json["lines"] = evidence.lines;
+  if (!evidence.code.empty()) json["code"] = evidence.code;
+  if (!evidence.libraries.empty()) json["libraries"] = evidence.libraries;
+  if (!evidence.source.empty()) json["source"] = evidence.source;
+  return json;
+}
+
 Json change_json(const Change& change) {
   return {{"kind", name_of(change.kind)},          {"values", values_json(change.values)},
           {"before", outcome_json(change.before)}, {"after", outcome_json(change.after)},
@@ -69,16 +87,7 @@ Json cell_json(const CellResult& cell) {
   json["flaky"] = cell.flaky;
   for (const PastVerdict& past : cell.history)
     json["history"].push_back({{"time", past.time}, {"verdict", name_of(past.verdict)}});
-  json["findings"] = Json::array();
-  for (const Finding& finding : cell.findings) {
-    json["findings"].push_back({{"cause", name_of(finding.cause)},
-                                {"severity", name_of(finding.severity)},
-                                {"subject", finding.subject},
-                                {"detail", finding.detail},
-                                {"fix", finding.fix}});
-    if (!finding.second_fix.empty()) json["findings"].back()["second_fix"] = finding.second_fix;
-    if (!finding.lines.empty()) json["findings"].back()["lines"] = finding.lines;
-  }
+  json["findings"] = array_of(cell.findings, finding_json);
   json["checks"] = Json::array();
   for (const CheckResult& check : cell.checks) {
     json["checks"].push_back({{"name", check.name},

@@ -3,67 +3,30 @@
 #include <tuple>
 
 #include "model/diagnosis.hpp"
-#include "util/error.hpp"
 
 namespace envmatrix {
 
-template <>
-const Strings& names<Verdict>() {
+const Strings& all_names(Verdict /*any*/) {
   static const Strings all = {"pass", "warn", "fail", "unknown", "no-build", "error"};
   return all;
 }
 
-template <>
-const Strings& names<Evidence>() {
+const Strings& all_names(Evidence /*any*/) {
   static const Strings all = {"predicted", "measured"};
   return all;
 }
 
-template <>
-const Strings& names<Origin>() {
+const Strings& all_names(Origin /*any*/) {
   static const Strings all = {"read", "declared", "pasted"};
   return all;
 }
 
-template <>
-const Strings& names<Severity>() {
-  static const Strings all = {"fail", "warn", "note"};
-  return all;
-}
-
-template <>
-const Strings& names<CheckStatus>() {
+const Strings& all_names(CheckStatus /*any*/) {
   static const Strings all = {"pass", "fail", "skip"};
   return all;
 }
 
-template <>
-const Strings& names<Cause>() {
-  static const Strings all = {
-      "build-failed",   "cpu-only-build",   "gpu-too-new",       "gpu-too-old",
-      "driver-too-old", "extension-arch",   "ptx-too-new",       "toolkit-too-old",
-      "cuda-mismatch",  "missing-library",  "abi-mismatch",      "host-compiler",
-      "no-gpu-access",  "wrong-result",     "timeout",           "check-failed",
-      "jit-slow",       "partial-coverage", "not-compatibility", "no-build",
-      "not-tested",     "no-evidence",      "disagreement"};
-  return all;
-}
-
-Finding not_tested(std::string message) {
-  if (!message.ends_with('.')) message += '.';
-  return {Cause::not_tested, Severity::fail, "", without_credentials(std::move(message))};
-}
-
-Finding not_tested(const std::exception& trouble) {
-  const auto* mendable = dynamic_cast<const MendableError*>(&trouble);
-  if (mendable == nullptr) return not_tested(std::string(trouble.what()));
-  Finding finding = not_tested(mendable->problem());
-  finding.fix = mendable->mend() + ".";
-  return finding;
-}
-
-template <>
-const Strings& names<Diagnosis::State>() {
+const Strings& all_names(Diagnosis::State /*any*/) {
   static const Strings all = {"ok", "absent", "broken"};
   return all;
 }

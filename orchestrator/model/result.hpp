@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "model/finding.hpp"
 #include "model/target.hpp"
 #include "util/text.hpp"
 
@@ -14,7 +15,7 @@ namespace envmatrix {
 
 enum class Verdict : uint8_t { pass, warn, fail, unknown, no_build, error };
 enum class Evidence : uint8_t { predicted, measured };
-enum class Severity : uint8_t { fail, warn, note };
+
 // How a build is known that was not itself at hand.
 enum class Origin : uint8_t {
   read,      // the catalog's scan of the real packages
@@ -23,33 +24,6 @@ enum class Origin : uint8_t {
 };
 enum class CheckStatus : uint8_t { pass, fail, skip };
 
-// Most telling first: findings of one severity are sorted in this order.
-enum class Cause : uint8_t {
-  build_failed,
-  cpu_only_build,
-  gpu_too_new,
-  gpu_too_old,
-  driver_too_old,
-  extension_arch,
-  ptx_too_new,
-  toolkit_too_old,
-  cuda_mismatch,
-  missing_library,
-  abi_mismatch,
-  host_compiler,
-  no_gpu_access,
-  wrong_result,
-  timeout,
-  check_failed,
-  jit_slow,
-  partial_coverage,
-  not_compatibility,
-  no_build,      // why the verdict is `no-build`
-  not_tested,    // why it is `error`
-  no_evidence,   // why it is `unknown`
-  disagreement,  // between the prediction and the measurement
-};
-
 inline bool works(Verdict verdict) { return verdict == Verdict::pass || verdict == Verdict::warn; }
 
 // Whether it is about the environment, and so has an evidence.
@@ -57,46 +31,10 @@ inline bool is_judged(Verdict verdict) {
   return verdict != Verdict::error && verdict != Verdict::no_build;
 }
 
-// The public name of each value, in the order of its enum.
-template <typename Word>
-const Strings& names();
-
-template <typename Word>
-const std::string& name_of(Word word) {
-  return names<Word>().at(static_cast<size_t>(word));
-}
-
-template <typename Word>
-std::optional<Word> parse_word(std::string_view name) {
-  const Strings& all = names<Word>();
-  const auto found = std::ranges::find(all, name);
-  if (found == all.end()) return std::nullopt;
-  return static_cast<Word>(found - all.begin());
-}
-
-struct Finding {
-  Cause cause;
-  Severity severity;
-  std::string subject;  // the file or package at fault
-  std::string detail;
-  std::string fix = {};
-
-  // For a prediction: checks, or "check:subject" steps, any of which disproves it by passing.
-  Strings disproved_by = {};
-
-  // It breaks a demand of the matrix, which no passing check can make up for.
-  bool binding = false;
-  std::string second_fix = {};  // one that leaves the driver or the pinned framework alone
-  Strings lines = {};           // of a paste, that show it
-
-  bool operator==(const Finding&) const = default;
-};
-
-using Findings = std::vector<Finding>;
-
-// The finding for trouble in the surroundings, from an error's message.
-Finding not_tested(std::string message);
-Finding not_tested(const std::exception& trouble);
+const Strings& all_names(Verdict);
+const Strings& all_names(Evidence);
+const Strings& all_names(Origin);
+const Strings& all_names(CheckStatus);
 
 struct CheckResult {
   std::string name;

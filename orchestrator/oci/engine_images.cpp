@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "facts/signatures.hpp"
 #include "docker/container.hpp"
 #include "docker/pull_watch.hpp"
+#include "facts/signatures.hpp"
 #include "scan/packages.hpp"
 #include "scan/tar.hpp"
 #include "util/back_off.hpp"
@@ -74,7 +74,7 @@ Image obtain_image(SourceContext& context, const std::string& name) {
     return pull_with_patience(context.engine, name, activity);
   } catch (const PullStalled& stall) {
     throw NoEnvironment(
-        {Cause::not_tested, Severity::fail, name,
+        {Rule::infrastructure, Cause::not_tested, Severity::fail, SubjectKind::image, name,
          fmt::format("{} cannot be pulled: {}", name, stall.what()),
          "Check the registry, and the network or proxy on the way to it. Then run again."});
   } catch (const EngineRefusal& refusal) {
@@ -86,11 +86,12 @@ Image obtain_image(SourceContext& context, const std::string& name) {
     }
     if (!says_no_such_image(refusal.what())) {
       throw NoEnvironment(
-          {Cause::not_tested, Severity::fail, name,
+          {Rule::infrastructure, Cause::not_tested, Severity::fail, SubjectKind::image, name,
            fmt::format("{} cannot be pulled: {}", name, refusal.what()),
            "Check the name, the engine's network and, for a private registry, `docker login`."});
     }
-    throw NoEnvironment({Cause::no_build, Severity::fail, name,
+    throw NoEnvironment({Rule::preparation, Cause::no_build, Severity::fail, SubjectKind::image,
+                         name,
                          fmt::format("The registry has no image {}: {}", name, refusal.what()),
                          fix_for_absent(refusal.what())});
   }
@@ -100,8 +101,8 @@ Image image_of(const BuildOutcome& outcome, const std::string& subject) {
   if (outcome.image) return *outcome.image;
   const std::string failure = shortened(without_credentials(outcome.failure), 300);
   if (says_no_such_image(outcome.failure)) {
-    throw NoEnvironment({Cause::no_build, Severity::fail, subject,
-                         "An image that the build starts from does not exist: " + failure,
+    throw NoEnvironment({Rule::preparation, Cause::no_build, Severity::fail, SubjectKind::image,
+                         subject, "An image that the build starts from does not exist: " + failure,
                          fix_for_absent(outcome.failure)});
   }
   const std::string log = without_credentials(printable(outcome.log));
@@ -110,13 +111,14 @@ Image image_of(const BuildOutcome& outcome, const std::string& subject) {
                    {"non-zero code", "exit code", "exit status", "dockerfile", "copy failed",
                     "add failed", "invalid reference format", "build target", "not found"});
   if (!step_failed || is_trouble_on_the_way(outcome.failure + last_lines(log, 20))) {
-    throw NoEnvironment({Cause::not_tested, Severity::fail, subject,
-                         std::string(trim("The build could not be carried out: " + failure + "\n" +
-                                          last_lines(log, 3))),
-                         "Check the engine's network, credentials, disk and memory."});
+    throw NoEnvironment(
+        {Rule::infrastructure, Cause::not_tested, Severity::fail, SubjectKind::image, subject,
+         std::string(
+             trim("The build could not be carried out: " + failure + "\n" + last_lines(log, 3))),
+         "Check the engine's network, credentials, disk and memory."});
   }
-  throw NoEnvironment({Cause::build_failed, Severity::fail, subject,
-                       std::string(trim(failure + "\n" + telling_lines(log))),
+  throw NoEnvironment({Rule::preparation, Cause::build_failed, Severity::fail, SubjectKind::image,
+                       subject, std::string(trim(failure + "\n" + telling_lines(log))),
                        "Mend that step of the build."});
 }
 

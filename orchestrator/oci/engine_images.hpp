@@ -1,7 +1,7 @@
 #pragma once
 
-#include "docker/build.hpp"
 #include "cache/context.hpp"
+#include "docker/build.hpp"
 
 namespace envmatrix {
 

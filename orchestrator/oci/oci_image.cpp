@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "cache/context.hpp"
 #include "scan/bytes.hpp"
 #include "scan/layers.hpp"
 #include "scan/packages.hpp"
-#include "cache/context.hpp"
 #include "util/digest_source.hpp"
 #include "util/json.hpp"
 #include "util/parallel.hpp"
@@ -25,7 +25,8 @@ std::string digest_of(const Json& descriptor) {
 }
 
 [[noreturn]] void refuse_platform(const std::string& platform, const Strings& offered) {
-  throw NoEnvironment({Cause::no_build, Severity::fail, platform,
+  throw NoEnvironment({Rule::preparation, Cause::no_build, Severity::fail, SubjectKind::image,
+                       platform,
                        fmt::format("The image is not built for {}{}.", platform,
                                    offered.empty() ? "" : ", only for " + join_in_words(offered)),
                        "Name another with --platform."});

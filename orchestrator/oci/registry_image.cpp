@@ -39,7 +39,8 @@ Material read_registry_image(SourceContext& context, const ImageReference& refer
     image.pinned = reference.name() + "@sha256:" + sha256_of(manifest);
     return image;
   } catch (const NotInRegistry& answer) {
-    throw NoEnvironment({Cause::no_build, Severity::fail, name,
+    throw NoEnvironment({Rule::preparation, Cause::no_build, Severity::fail, SubjectKind::image,
+                         name,
                          fmt::format("The registry has no image {} ({}).", name, answer.what()),
                          "Check the tag; registries also delete old ones."});
   } catch (const NoEnvironment&) {

@@ -140,10 +140,19 @@ Finding conda_failure(const std::string& output, const CondaPackages& packages) 
                           contains_any(output, {"Could not solve", "PackagesNotFound",
                                                 "UnsatisfiableError", "ResolvePackageNotFound"});
   if (unanswered || !unsolvable) {
-    return {Cause::not_tested, Severity::fail, "conda", "The conda client failed: " + reason,
+    return {Rule::infrastructure,
+            Cause::not_tested,
+            Severity::fail,
+            SubjectKind::host,
+            "conda",
+            "The conda client failed: " + reason,
             "Check the network and the channels."};
   }
-  return {Cause::no_build, Severity::fail, join(packages.packages, " "),
+  return {Rule::preparation,
+          Cause::no_build,
+          Severity::fail,
+          SubjectKind::package,
+          join(packages.packages, " "),
           "The channels have no such set of packages: " + reason,
           "Choose versions that were built together, or exclude this combination."};
 }

@@ -1,14 +1,15 @@
 #include "packages/pip.hpp"
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 #include <sys/utsname.h>
 
 #include <set>
 
 #include "packages/pip_log.hpp"
+#include "packages/pip_settings.hpp"
 #include "packages/requirements.hpp"
 #include "packages/stub_wheel.hpp"
+#include "specs/package_requirement.hpp"
 #include "util/display.hpp"
 #include "util/encoding.hpp"
 #include "util/process.hpp"
@@ -51,18 +52,9 @@ std::string remote_sources(const Requirements& requirements) {
   for (const std::string& line : requirements.lines) {
     if (contains(line, "://") && !contains(line, "file:")) sources += line + "\n";
   }
-  for (const char* name :
-       {"PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_NO_INDEX", "PIP_CONFIG_FILE"}) {
-    sources += environment_variable(name).value_or("") + "\n";
-  }
-  return sources;
-}
-
-// Without the entries that stand for the current folder, which may be anybody's checkout.
-std::string safe_python_path() {
-  Strings folders = split(environment_variable("PYTHONPATH").value_or(""), ':');
-  std::erase_if(folders, [](const std::string& folder) { return !folder.starts_with('/'); });
-  return join(folders, ":");
+  const PipSettings& settings = pip_settings();
+  return fmt::format("{}{}\n{}\n{}", sources, join(settings.indexes, " "),
+                     join(settings.extra_indexes, " "), settings.no_index);
 }
 
 // pip, choosing wheels for the target and not for this host.
@@ -165,9 +157,6 @@ class Download {
   // `pip install` keeps an installed package that satisfies a dependency; `pip download` would
   // fetch the newest, and so replace the framework of an image.
   Strings keep_installed() {
-    static const RE2 plain_version(
-        R"(\d+(\.\d+)*((a|b|rc)\d+)?(\.post\d+)?(\.dev\d+)?(\+[a-z0-9.]+)?)");
-    static const RE2 plain_name("[a-z0-9]+(-[a-z0-9]+)*");
     const fs::path folder = scratch_.path() / "installed";
     fs::create_directory(folder);
     const std::string python =
@@ -178,8 +167,10 @@ class Download {
     std::string constraints;
     for (const auto& [name, version] : target_.installed) {
       const bool asked_for = has(requirements_.names, name) && !has(requirements_.lines, name);
-      if (asked_for || !RE2::FullMatch(name, plain_name) || !RE2::FullMatch(version, plain_version))
-        continue;
+      // Both come from the image's own files, and go into a file name.
+      const auto pin = PackageRequirement::parse(fmt::format("{}=={}", name, version));
+      const std::optional<PackageVersion> pinned = pin ? pin->versions.pinned() : std::nullopt;
+      if (asked_for || !pinned || pin->name != name || pinned->text() != version) continue;
       stubs_.push_back(write_stub_wheel(folder, name, version, tag));
       constraints += fmt::format("{}==={}\n", name, version);
     }
@@ -198,7 +189,7 @@ class Download {
     PackageFiles result;
     bool doubtful = false;
     for (const auto& [name, file] : files) {
-      doubtful = doubtful || settled.erase(package_name(name.substr(0, name.find('-')))) == 0;
+      doubtful = doubtful || settled.erase(WheelName(name).package) == 0;
       result.push_back(file);
     }
     if (!doubtful) return result;
@@ -228,24 +219,7 @@ class Download {
   Strings stubs_;
 };
 
-Strings find_python_with_pip() {
-  for (const char* python : {"python3", "python"}) {
-    const Command trial = {
-        {python, "-c", "import sys; sys.path[:] = filter(None, sys.path); import pip"},
-        {{"PYTHONPATH", safe_python_path()}}};
-    if (find_program(python) && run_command(trial).succeeded()) return {python};
-  }
-  if (find_program("uv"))
-    return {"uv", "run", "--quiet", "--no-project", "--with", "pip", "python"};
-  return {};
-}
-
 }  // namespace
-
-const Strings& python_with_pip() {
-  static const Strings command = find_python_with_pip();
-  return command;
-}
 
 Version usual_glibc(const Version& python) { return {2, python >= Version(3, 7) ? 36 : 31}; }
 
@@ -267,7 +241,7 @@ Strings list_releases(const std::string& package, const std::string& python,
   const CommandResult result = run_command(command);
   if (result.succeeded()) return releases;
   const Finding failure = log.failure(result.errors, python);
-  if (failure.cause == Cause::no_build) throw InputError(failure.detail + " " + failure.fix);
+  if (failure.cause == Cause::no_build) throw InputError(failure.detail + " " + failure.fix.text());
   throw SurroundingsError(
       fmt::format("cannot list the releases of {}: {}", package, failure.detail));
 }

@@ -26,7 +26,4 @@ Strings list_releases(const std::string& package, const std::string& python,
 // The glibc of the default base image for this Python.
 Version usual_glibc(const Version& python);
 
-// The command that runs a Python that has pip; empty if there is none.
-const Strings& python_with_pip();
-
 }  // namespace envmatrix

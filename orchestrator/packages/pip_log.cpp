@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include "model/inventory.hpp"
+#include "specs/package_requirement.hpp"
 #include "util/display.hpp"
 #include "util/encoding.hpp"
 
@@ -56,7 +57,11 @@ Finding PipLog::failure(std::string_view errors, const std::string& python) cons
   static const RE2 versions(R"(\(from versions: ([^)]*)\))", RE2::Latin1);
   const std::string text = without_credentials(std::string(errors));
   if (!unanswered_.empty()) {
-    return {Cause::not_tested, Severity::fail, "pip",
+    return {Rule::infrastructure,
+            Cause::not_tested,
+            Severity::fail,
+            SubjectKind::host,
+            "pip",
             without_credentials("A package index did not answer: " + unanswered_),
             "Check the network, the proxy and the index's address and credentials."};
   }
@@ -74,7 +79,11 @@ Finding PipLog::failure(std::string_view errors, const std::string& python) cons
                  (version.empty() || !Version::parse_start(file.substr(stem.size())));
         });
     if (as_source) {
-      return {Cause::not_tested, Severity::fail, requirement,
+      return {Rule::preparation,
+              Cause::not_tested,
+              Severity::fail,
+              SubjectKind::package,
+              requirement,
               fmt::format(
                   "{} has no wheel for Python {}, only source code, which is not built to predict.",
                   requirement, python),
@@ -83,7 +92,11 @@ Finding PipLog::failure(std::string_view errors, const std::string& python) cons
     const Strings all = split(replace_all(offered, " ", ""), ',');
     const Strings newest(all.end() - static_cast<std::ptrdiff_t>(std::min<size_t>(all.size(), 8)),
                          all.end());
-    return {Cause::no_build, Severity::fail, requirement,
+    return {Rule::preparation,
+            Cause::no_build,
+            Severity::fail,
+            SubjectKind::package,
+            requirement,
             fmt::format("No wheel of {} exists for Python {}.", requirement, python),
             all.empty() || offered == "none"
                 ? "Check the name, the index and `python`."
@@ -98,15 +111,22 @@ Finding PipLog::failure(std::string_view errors, const std::string& python) cons
   if (conflict_ || contains_any(text, {"is not a supported wheel", "requires a different Python",
                                        "Invalid requirement", "DO NOT MATCH THE HASHES"})) {
     return {
-        Cause::build_failed, Severity::fail, "pip",
+        Rule::preparation,
+        Cause::build_failed,
+        Severity::fail,
+        SubjectKind::package,
+        "pip",
         fmt::format("pip cannot install these packages for Python {}: {}", python,
                     conflict_ && !demands_.empty() ? without_credentials(join(demands_, "; ")) + "."
                                                    : reason),
         "Choose versions that go together."};
   }
   if (contains(text, "HTTP error 404"))
-    return {Cause::no_build, Severity::fail, "pip", reason, "Check the address."};
-  return {Cause::not_tested, Severity::fail, "pip", "pip failed: " + reason};
+    return {Rule::preparation,    Cause::no_build, Severity::fail,
+            SubjectKind::package, "pip",           reason,
+            "Check the address."};
+  return {Rule::infrastructure,   Cause::not_tested, Severity::fail, SubjectKind::host, "pip",
+          "pip failed: " + reason};
 }
 
 }  // namespace envmatrix

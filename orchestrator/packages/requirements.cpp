@@ -4,7 +4,10 @@
 #include <re2/re2.h>
 
 #include "cache/context.hpp"
+#include "packages/pip_settings.hpp"
+#include "specs/package_requirement.hpp"
 #include "util/encoding.hpp"
+#include "util/text_encoding.hpp"
 
 namespace envmatrix {
 namespace {
@@ -14,20 +17,17 @@ class RequirementsReader {
   Requirements result;
 
   void add_requirement(const std::string& line, const fs::path& file) {
-    static const RE2 pinned(R"([\w.-]+ *(\[[^\]]*\])? *===? *[\w.+!-]+ *(;.*)?)");
-    static const RE2 name(R"(^([\w.-]+))");
     if (const auto complaint = pip_requirement_complaint(line)) refuse(file, *complaint);
     result.lines.push_back(line);
-    result.pinned = result.pinned && RE2::FullMatch(line, pinned);
+    const std::optional<PackageRequirement> requirement = PackageRequirement::parse(line);
+    result.pinned = result.pinned && requirement && requirement->versions.pinned();
     const std::string wheel = url_unescaped(file_name(line.substr(0, line.find_first_of("#;"))));
-    std::string package;
     if (contains(wheel, ".whl")) {
-      package = wheel.substr(0, wheel.find('-'));
+      result.names.push_back(WheelName(wheel).package);
       result.local_wheels.push_back(wheel.substr(0, wheel.find(".whl") + 4));
-    } else {
-      RE2::PartialMatch(line, name, &package);
+    } else if (requirement) {
+      result.names.push_back(requirement->name);
     }
-    result.names.push_back(package_name(package));
   }
 
   void add_source(const std::string& location, const fs::path& folder) {
@@ -56,7 +56,7 @@ class RequirementsReader {
           not_tested(file.string() + " is larger than a requirements file may be (4 MB)"));
     }
     for (std::string line :
-         split(replace_all(as_utf8(read_file(file)).value_or(""), "\\\n", " "), '\n')) {
+         split(replace_all(decode_text(read_file(file), file), "\\\n", " "), '\n')) {
       RE2::Replace(&line, comment, "");
       line = trim(line);
       std::string name;
@@ -92,8 +92,8 @@ class RequirementsReader {
   }
 
   [[noreturn]] static void refuse(const fs::path& file, const std::string& complaint) {
-    throw NoEnvironment({Cause::not_tested, Severity::fail, file,
-                         fmt::format("{}: {}.", file.string(), complaint)});
+    throw NoEnvironment({Rule::preparation, Cause::not_tested, Severity::fail, SubjectKind::file,
+                         file, fmt::format("{}: {}.", file.string(), complaint)});
   }
 
   std::vector<fs::path> files_;
@@ -108,7 +108,7 @@ Requirements read_requirements(const PipPackages& packages) {
   Strings sources = packages.extra_indexes;
   append(sources, packages.find_links);
   if (!packages.index.empty()) sources.push_back(packages.index);
-  append(sources, split(environment_variable("PIP_FIND_LINKS").value_or(""), ' '));
+  append(sources, pip_settings().find_links);
   for (const std::string& source : sources) reader.add_source(source, ".");
   return reader.result;
 }

@@ -4,60 +4,76 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "catalog/catalog.hpp"
+#include "facts/frameworks.hpp"
 #include "oci/oci_image.hpp"
+#include "packages/pip_settings.hpp"
 #include "packages/requirements.hpp"
+#include "specs/marker.hpp"
+#include "specs/package_requirement.hpp"
 #include "util/encoding.hpp"
 #include "util/platform.hpp"
 
 namespace envmatrix {
 namespace {
 
-// pip's own settings usually name a mirror. But on the indexes of torch's and NVIDIA's makers, and
-// in a folder of wheels, the same version is another build.
+// pip's own index is usually a mirror. But on the indexes of a framework's makers, and wherever
+// else pip is sent, the same version is another build.
 bool pip_has_other_builds() {
-  static const RE2 makers_index(R"(/whl/|pytorch|jax_cuda|onnxruntime)");
-  std::string settings;
-  for (const char* name : {"PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS"})
-    settings += environment_variable(name).value_or("") + "\n";
-  const std::string home = environment_variable("HOME").value_or("");
-  for (const std::string& file :
-       {environment_variable("PIP_CONFIG_FILE").value_or(""), std::string("/etc/pip.conf"),
-        home + "/.pip/pip.conf",
-        environment_variable("XDG_CONFIG_HOME").value_or(home + "/.config") + "/pip/pip.conf"}) {
-    std::error_code ignored;
-    if (fs::is_regular_file(file, ignored)) settings += read_file(file);
-  }
-  return RE2::PartialMatch(settings, makers_index);
+  static const RE2 names_a_build(
+      R"((?i)/whl(/|$)|(\b|_)(cpu|cu\d{2,3}|cuda\d*|rocm|xpu|nightly)(\b|_)|^/|^file:)");
+  const PipSettings& settings = pip_settings();
+  const auto is_mirror = [](const std::string& index) {
+    return !RE2::PartialMatch(index, names_a_build) &&
+           std::ranges::none_of(frameworks(), [&](const Framework& framework) {
+             return contains(index, framework.name);
+           });
+  };
+  const auto is_remote = [](const std::string& place) { return place.starts_with("http"); };
+  return settings.no_index || !std::ranges::all_of(settings.indexes, is_mirror) ||
+         !std::ranges::all_of(settings.extra_indexes, is_mirror) ||
+         std::ranges::any_of(settings.find_links, is_remote);
 }
 
-// As the catalog writes them, and sorted: "torch==2.1.0" for "Torch == 2.1".
-Strings pins_of(const Strings& requirements) {
-  static const RE2 zeros(R"((==\d+(?:\.\d+)*?)(?:\.0)+(\+|$))");
-  Strings pins;
-  for (const std::string& requirement : requirements) {
-    std::string pin = replace_all(replace_all(lower(requirement), " ", ""), "_", "-");
-    RE2::Replace(&pin, zeros, "\\1\\2");
-    if (!pin.starts_with("source")) pins.push_back(pin);
+// Each package's extras and version.
+using Pins = std::map<std::string, std::pair<std::set<std::string>, PackageVersion>>;
+
+// Empty unless each line that applies to this Python pins one version.
+Pins pins_of(const Strings& lines, const std::string& python) {
+  Pins pins;
+  for (const std::string& line : lines) {
+    if (line.starts_with("source ")) continue;
+    const std::optional<PackageRequirement> requirement = PackageRequirement::parse(line);
+    if (!requirement) return {};
+    const std::optional<bool> applies =
+        requirement->marker.empty()
+            ? true
+            : marker_holds(requirement->marker, linux_markers(python, "x86_64"));
+    if (applies == false) continue;
+    const std::optional<PackageVersion> version = requirement->versions.pinned();
+    if (!applies || !version ||
+        !pins.try_emplace(requirement->name, requirement->extras, *version).second)
+      return {};
   }
-  std::ranges::sort(pins);
   return pins;
 }
 
-bool is_asked_for(const Build& build, const PipPackages& pip, const Strings& pins) {
+bool is_asked_for(const Build& build, const PipPackages& pip, const Pins& pins,
+                  const std::string& python) {
   Strings sources = pip.extra_indexes;
   append(sources, pip.find_links);
   if (!pip.index.empty()) sources.push_back(pip.index);
-  const Strings own = pins_of(build.requirements);
-  if (build.origin == Origin::read) return build.resolved && sources.empty() && pins == own;
-  if (build.channel == Channel::withdrawn) return pins == own;
-  if (build.channel != Channel::index || build.framework != "torch" || sources.size() != 1)
+  const bool same = pins == pins_of(build.requirements, python);
+  if (build.origin == Origin::read) return build.resolved && sources.empty() && same;
+  if (build.channel == Channel::withdrawn) return same;
+  if (build.index.empty() ||
+      (sources != Strings{build.index} && sources != Strings{build.index + "/"}))
     return false;
-  const std::string tag = own[0].substr(own[0].find('+') + 1);
-  const std::string index = "https://download.pytorch.org/whl/" + tag;
-  if (sources[0] != index && sources[0] != index + "/") return false;
-  return pins == own || (!pip.index.empty() && pins == pins_of({"torch==" + build.version}));
+  return same ||
+         (!pip.index.empty() && pins == pins_of({build.framework + "==" + build.version}, python));
 }
 
 }  // namespace
@@ -71,16 +87,16 @@ std::optional<PreparedEnvironment> from_catalog(const Environment& environment,
   if (!only_wheels || host_platform() != "linux/amd64" || pip_has_other_builds())
     return std::nullopt;
   const Requirements requirements = read_requirements(environment.pip);
-  const Strings pins = pins_of(requirements.lines);
+  const Pins pins = pins_of(requirements.lines, python);
+  if (pins.empty()) return std::nullopt;
   const std::string minor = Version(python).major_minor().text();
   const auto build = std::ranges::find_if(catalog_builds(), [&](const Build& one) {
     return (one.pythons.empty() || has(one.pythons, minor)) &&
-           is_asked_for(one, environment.pip, pins);
+           is_asked_for(one, environment.pip, pins, python);
   });
   if (build == catalog_builds().end()) return std::nullopt;
   for (const std::string& wheel : requirements.local_wheels) {
-    if (has(requirements.names, package_name(wheel.substr(0, wheel.find('-')))))
-      return std::nullopt;
+    if (has(requirements.names, WheelName(wheel).package)) return std::nullopt;
   }
 
   PreparedEnvironment prepared = {inventory_of(*build), "", {}, &*build};

@@ -2,17 +2,17 @@
 
 #include <fmt/core.h>
 
-#include "scan/folder.hpp"
-#include "scan/packages.hpp"
-#include "prepare/catalog_source.hpp"
-#include "packages/conda.hpp"
+#include "cache/tree_format.hpp"
 #include "oci/engine_images.hpp"
-#include "prepare/host_prefix.hpp"
-#include "packages/pip.hpp"
-#include "prepare/recipes.hpp"
 #include "oci/registry_image.hpp"
 #include "oci/sif_image.hpp"
-#include "cache/tree_format.hpp"
+#include "packages/conda.hpp"
+#include "packages/pip.hpp"
+#include "prepare/catalog_source.hpp"
+#include "prepare/host_prefix.hpp"
+#include "prepare/recipes.hpp"
+#include "scan/folder.hpp"
+#include "scan/packages.hpp"
 #include "util/encoding.hpp"
 
 namespace envmatrix {
@@ -35,7 +35,8 @@ void require_paths(const Environment& environment) {
   }
   for (const fs::path& path : paths) {
     if (fs::exists(path)) continue;
-    throw NoEnvironment({Cause::no_build, Severity::fail, path, path.string() + " does not exist.",
+    throw NoEnvironment({Rule::preparation, Cause::no_build, Severity::fail, SubjectKind::file,
+                         path, path.string() + " does not exist.",
                          "Make it, or exclude this combination."});
   }
 }
@@ -279,7 +280,9 @@ std::variant<PreparedEnvironment, Finding> prepare(SourceContext& context,
                                                    const Environment& environment, Need need,
                                                    ImageAccess access) {
   try {
-    return Preparation(context, environment, need, access).run();
+    PreparedEnvironment prepared = Preparation(context, environment, need, access).run();
+    prepared.python = asked_python(environment);
+    return prepared;
   } catch (const NoEnvironment& answer) {
     return answer.finding();
   } catch (const std::runtime_error& trouble) {

@@ -3,10 +3,10 @@
 #include <cstdint>
 #include <variant>
 
+#include "cache/context.hpp"
 #include "docker/image_transfer.hpp"
 #include "model/build.hpp"
 #include "model/environment.hpp"
-#include "cache/context.hpp"
 
 namespace envmatrix {
 
@@ -15,6 +15,7 @@ struct PreparedEnvironment {
   std::string digest;            // of its inputs, so the same whether or not it was built
   ImageSource image;             // with no id if none was needed
   const Build* build = nullptr;  // if it comes from the catalog
+  std::string python = {};       // that its wheels were chosen for
 };
 
 enum class Need : uint8_t { inventory, image };

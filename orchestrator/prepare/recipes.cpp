@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "docker/build_context.hpp"
-#include "packages/conda.hpp"
 #include "oci/engine_images.hpp"
+#include "packages/conda.hpp"
 #include "util/encoding.hpp"
 #include "util/json.hpp"
 #include "util/resources.hpp"
@@ -62,7 +62,8 @@ Image base_image(SourceContext& context, const std::string& python) {
     return obtain_image(context, name);
   } catch (const NoEnvironment& absent) {
     // The base is envmatrix's choice or a setting, so its absence says nothing of the environment.
-    throw NoEnvironment({Cause::not_tested, Severity::fail, name,
+    throw NoEnvironment({Rule::infrastructure, Cause::not_tested, Severity::fail,
+                         SubjectKind::image, name,
                          "There is no base image. " + absent.finding().detail,
                          "Name another with --base-image or, where no registry can be reached, "
                          "make one with `./dev base`."});

@@ -3,17 +3,17 @@
 #include <fmt/core.h>
 
 #include "facts/frameworks.hpp"
+#include "oci/engine_images.hpp"
+#include "oci/image_archive.hpp"
+#include "oci/registry_image.hpp"
+#include "oci/sif_image.hpp"
+#include "packages/package_store.hpp"
+#include "prepare/host_prefix.hpp"
 #include "scan/binary_file.hpp"
 #include "scan/bytes.hpp"
 #include "scan/folder.hpp"
 #include "scan/package_file.hpp"
 #include "scan/packages.hpp"
-#include "oci/engine_images.hpp"
-#include "prepare/host_prefix.hpp"
-#include "oci/image_archive.hpp"
-#include "packages/package_store.hpp"
-#include "oci/registry_image.hpp"
-#include "oci/sif_image.hpp"
 #include "util/encoding.hpp"
 
 namespace envmatrix {

@@ -54,12 +54,14 @@ void print_choice(Page& page, const Choice& choice) {
   if (!choice.cover.empty())
     page.paragraph(
         0, {},
-        fmt::format("The fewest that cover {}: {}.",
-                    choice.clash.size() > 1 ? "the GPUs" : "the rest", choice.cover.size()));
+        fmt::format("{} the {}GPUs:",
+                    choice.cover.size() == 1 ? "One build covers"
+                                             : fmt::format("{} builds cover", choice.cover.size()),
+                    choice.clash.size() > 1 ? "" : "other "));
   for (const Candidate& candidate : choice.cover) print_candidate(page, candidate);
   if (!choice.runners_up.empty())
-    page.heading(fmt::format("{}, of {} weighed",
-                             choice.winner ? "Runners-up" : "The first in line", choice.weighed));
+    page.heading(fmt::format("{} {}", choice.winner ? "Runners-up among" : "Closest of",
+                             counted(choice.weighed, "build")));
   for (const Candidate& candidate : choice.runners_up) {
     page.paragraph(2, {}, candidate.title);
     page.paragraph(4, {}, candidate.lost_because);

@@ -51,7 +51,8 @@ std::string csv_report(const Report& report) {
     append(row, {cell.target.gpu ? cell.target.gpu->capability.text() : "", name_of(cell.verdict),
                  name_of(cell.evidence)});
     if (cell.verdict != Verdict::pass && !cell.findings.empty()) {
-      append(row, {name_of(cell.findings[0].cause), cell.findings[0].detail, cell.findings[0].fix});
+      append(row, {name_of(cell.findings[0].cause), cell.findings[0].detail,
+                   cell.findings[0].fixes_text()});
     } else {
       row.resize(row.size() + 3);
     }

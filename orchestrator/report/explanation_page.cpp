@@ -41,7 +41,7 @@ void print_setup(Page& page, const Explanation& explanation) {
   add_version("nvcc's CUDA", "", setup.nvcc);
   add_version("conda's CUDA", "", setup.conda_cuda);
   for (const Version& cuda : setup.other_cuda)
-    add("other CUDA", cuda.text() + ", not said to be whose");
+    add("other CUDA", cuda.text() + " (the log does not say what uses it)");
   if (!setup.framework.name.empty())
     add(setup.framework.name,
         framework_in_words(setup.framework, explanation.report.cells.front()));
@@ -58,21 +58,13 @@ void print_setup(Page& page, const Explanation& explanation) {
   page.table(2, rows);
 }
 
-// A command stands on a line of its own, unwrapped, so that it can be copied.
-void print_fix(Page& page, size_t indent, const std::string& label, const std::string& fix) {
-  if (fix.empty()) return;
-  const size_t end = fix.find('\n');
-  page.paragraph(indent, {label, Page::bold}, fix.substr(0, end));
-  if (end != std::string::npos) page.verbatim(indent + label.size() + 2, fix.substr(end + 1));
-}
-
 void print_finding(Page& page, size_t indent, const Finding& finding) {
   constexpr size_t longest_quote = 270;
   page.paragraph(indent, {"why  ", Page::faint}, finding.detail);
-  for (const std::string& line : finding.lines)
+  for (const std::string& line : finding.evidence.lines)
     page.paragraph(indent, {"log  ", Page::faint}, shortened(line, longest_quote));
-  print_fix(page, indent, "fix  ", finding.fix);
-  print_fix(page, indent, "or   ", finding.second_fix);
+  page.remedy(indent, "fix  ", finding.fix);
+  page.remedy(indent, "or   ", finding.second_fix);
 }
 
 void print_cell(Page& page, const CellResult& cell, Detail detail) {
@@ -93,7 +85,8 @@ void print_cell(Page& page, const CellResult& cell, Detail detail) {
   bool headed = false;
   for (size_t i = decided ? 1 : 0; i < cell.findings.size(); ++i) {
     const Finding& finding = cell.findings[i];
-    const bool of_the_build = finding.severity == Severity::note && finding.lines.empty() &&
+    const bool of_the_build = finding.severity == Severity::note &&
+                              finding.evidence.lines.empty() &&
                               (works(cell.verdict) || finding.cause == Cause::partial_coverage);
     if (of_the_build && detail != Detail::all) continue;
     if (!std::exchange(headed, true))
@@ -106,8 +99,8 @@ void print_cell(Page& page, const CellResult& cell, Detail detail) {
 }  // namespace
 
 void print_explanation(Page& page, const Explanation& explanation, Detail detail) {
-  print_setup(page, explanation);
   for (const CellResult& cell : explanation.report.cells) print_cell(page, cell, detail);
+  print_setup(page, explanation);
 }
 
 }  // namespace envmatrix

@@ -5,7 +5,7 @@
 
 namespace envmatrix {
 
-// The setup that was read, then for each GPU the cause, its lines and its fixes.
+// For each GPU the cause, its lines and its fixes. Then the setup that was read.
 void print_explanation(Page& page, const Explanation& explanation, Detail detail);
 
 }  // namespace envmatrix

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <map>
+#include <set>
 #include <utility>
 #include "model/report.hpp"
 
@@ -31,13 +33,20 @@ class SharedTexts {
   std::vector<Text> texts_;
 };
 
-// What one cause comes to in one row, for the cells of one verdict and evidence.
+struct Reason {
+  std::string detail;
+  std::set<const CellResult*> cells;
+};
+
+// A fix, with the cells of one verdict and evidence that it is for.
 struct Entry {
-  Verdict verdict;
-  Evidence evidence;
-  Strings gpus = {};
-  SharedTexts details = {};
-  SharedTexts fixes = {};
+  Cause cause;
+  Outcome outcome;
+  Remedy fix;
+  std::vector<Remedy> second_fixes = {};
+  std::vector<Reason> reasons = {};
+  std::map<const Grid::Row*, Strings> gpus = {};
+  std::set<const CellResult*> cells = {};
 };
 
 bool is_shown(const CellResult& cell, const Finding& finding, Detail detail) {
@@ -47,54 +56,104 @@ bool is_shown(const CellResult& cell, const Finding& finding, Detail detail) {
   return finding.severity == (cell.verdict == Verdict::warn ? Severity::warn : Severity::fail);
 }
 
-std::vector<Entry> entries_of(const Grid& grid, const Grid::Row& row, Cause cause, Detail detail) {
-  constexpr size_t most_details = 4;
-  std::vector<Entry> entries;
-  for (const auto& [column, cell_pointer] : row.cells) {
-    const CellResult& cell = *cell_pointer;
-    const std::string& gpu = grid.columns()[column].name;
-    size_t shown = 0;
+class FixList {
+ public:
+  FixList(const Grid& grid, Detail detail) : grid_(grid), detail_(detail) {
+    for (const Grid::Row& row : grid.rows()) {
+      for (const auto& [column, cell] : row.cells)
+        add_cell(row, grid.columns()[column].name, *cell);
+    }
+    std::ranges::stable_sort(entries_, {}, &Entry::cause);
+  }
+
+  void print(Page& page) const {
+    for (size_t i = 0; i < entries_.size(); ++i) {
+      if (i == 0 || entries_[i].cause != entries_[i - 1].cause)
+        page.heading(name_of(entries_[i].cause));
+      print_entry(page, entries_[i]);
+    }
+    if (left_out_ > 0)
+      page.paragraph(2, {},
+                     fmt::format("And {}: see --verbose.", counted(left_out_, "more finding")));
+  }
+
+ private:
+  static constexpr size_t most_of_a_cell = 4;
+
+  void add_cell(const Grid::Row& row, const std::string& gpu, const CellResult& cell) {
+    std::map<std::string, size_t> own;  // its entries, by what they say
     for (const Finding& finding : cell.findings) {
-      if (finding.cause != cause || !is_shown(cell, finding, detail)) continue;
-      auto entry = std::ranges::find_if(entries, [&](const Entry& one) {
-        return one.verdict == cell.verdict && one.evidence == cell.evidence;
-      });
-      if (entry == entries.end()) entry = entries.insert(entry, {cell.verdict, cell.evidence});
-      add_once(entry->gpus, gpu);
-      if (++shown > most_details && detail != Detail::all) {
-        entry->details.add("There is more: see --verbose.", gpu);
-        break;
+      if (!is_shown(cell, finding, detail_)) continue;
+      // A command serves for every reason. Words alone need theirs beside them.
+      const bool any_reason = detail_ == Detail::usual && !finding.fix.command().empty();
+      const std::string says =
+          finding.fix.text() +
+          (any_reason ? "" : "\n" + finding.second_fix.text() + "\n" + finding.detail);
+      if (!own.contains(says)) {
+        if (own.size() == most_of_a_cell && detail_ == Detail::usual) {
+          ++left_out_;
+          continue;
+        }
+        const Outcome outcome = {cell.verdict, cell.evidence};
+        const auto [place, added] =
+            places_.try_emplace(name_of(finding.cause) + outcome.text() + says, entries_.size());
+        if (added) entries_.push_back({finding.cause, outcome, finding.fix});
+        own[says] = place->second;
+        add_once(entries_[place->second].second_fixes, finding.second_fix);
       }
-      entry->details.add(finding.detail, gpu);
-      entry->fixes.add(finding.fix, gpu);
+      Entry& entry = entries_[own.at(says)];
+      auto reason = std::ranges::find(entry.reasons, finding.detail, &Reason::detail);
+      if (reason == entry.reasons.end())
+        reason = entry.reasons.insert(reason, {finding.detail, {}});
+      reason->cells.insert(&cell);
+      entry.cells.insert(&cell);
+      add_once(entry.gpus[&row], gpu);
     }
   }
-  return entries;
-}
 
-void print_entry(Page& page, const std::string& label, const Entry& entry) {
-  const std::string verdict = Outcome{entry.verdict, entry.evidence}.text() + "  ";
-  page.paragraph(2, {verdict, Page::style_of(entry.verdict)},
-                 (label.empty() ? "on " : label + " on ") + join(entry.gpus, ", "));
-  for (const std::string& line : entry.details.lines(entry.gpus.size()))
-    page.paragraph(4, {"why  ", Page::faint}, line);
-  for (const std::string& line : entry.fixes.lines(entry.gpus.size()))
-    page.paragraph(4, {"fix  ", Page::bold}, line);
-}
+  // "torch 1.1.0, 1.7.1 on RTX 3060, A100".
+  std::string place_of(const Entry& entry) const {
+    std::vector<std::pair<Strings, std::vector<const Grid::Row*>>> groups;
+    for (const auto& [row, gpus] : entry.gpus) {
+      auto group = std::ranges::find(groups, gpus, [](const auto& one) { return one.first; });
+      if (group == groups.end()) group = groups.insert(group, {gpus, {}});
+      group->second.push_back(row);
+    }
+    Strings parts;
+    for (const auto& [gpus, rows] : groups)
+      parts.emplace_back(trim(grid_.label(rows) + " on " + join(gpus, ", ")));
+    return join(parts, "; ");
+  }
+
+  void print_entry(Page& page, const Entry& entry) const {
+    page.paragraph(2, {entry.outcome.text() + "  ", Page::style_of(entry.outcome.verdict)},
+                   place_of(entry));
+    const auto holds_for_all = [&](const Reason& reason) { return reason.cells == entry.cells; };
+    size_t shown = 0;
+    for (const Reason& reason : entry.reasons) {
+      if (holds_for_all(reason) && ++shown <= (entry.cells.size() == 1 ? most_of_a_cell : 1))
+        page.paragraph(4, {"why  ", Page::faint}, reason.detail);
+    }
+    if (shown == 0) {
+      const Reason& briefest = *std::ranges::min_element(
+          entry.reasons, {}, [](const Reason& one) { return one.detail.size(); });
+      page.paragraph(4, {"why  ", Page::faint}, "For one: " + briefest.detail);
+    }
+    page.remedy(4, "fix  ", entry.fix);
+    if (entry.second_fixes.size() == 1) page.remedy(4, "or   ", entry.second_fixes.front());
+  }
+
+  const Grid& grid_;
+  Detail detail_;
+  std::vector<Entry> entries_;
+  std::map<std::string, size_t> places_;
+  size_t left_out_ = 0;
+};
 
 }  // namespace
 
 void print_findings(Page& page, const Grid& grid, Detail detail) {
-  for (const std::string& name : names<Cause>()) {
-    bool headed = false;
-    for (const Grid::Row& row : grid.rows()) {
-      for (const Entry& entry :
-           entries_of(grid, row, parse_word<Cause>(name).value_or(Cause()), detail)) {
-        if (!std::exchange(headed, true)) page.heading(name);
-        print_entry(page, grid.label(row), entry);
-      }
-    }
-  }
+  FixList(grid, detail).print(page);
 }
 
 std::string drivers_in_words(const DriverRange& range) {

@@ -4,9 +4,8 @@
 
 namespace envmatrix {
 
-enum class Detail : uint8_t { usual, all };
-
-// Grouped by cause, each with its fix. Usually only those that decided a cell's verdict.
+// Grouped by cause, and each fix once with the cells that it is for. Usually only those that
+// decided a cell's verdict.
 void print_findings(Page& page, const Grid& grid, Detail detail);
 
 // The drivers that the working cells need.

@@ -8,8 +8,8 @@
 #include "model/diagnosis.hpp"
 #include "model/environment.hpp"
 #include "model/inspection.hpp"
-#include "model/result.hpp"
 #include "model/reported_environment.hpp"
+#include "model/result.hpp"
 
 namespace envmatrix {
 

@@ -68,6 +68,7 @@ Grid::Grid(const std::vector<CellResult>& cells) {
     }
     rows_[alike.back()].cells[column] = &cell;
   }
+  first_name_tells_ = !names_.empty() && tell_rows_apart({names_.front()});
   telling_names_ = names_;
   for (size_t i = names_.size(); i > 1; --i) {
     Strings fewer = telling_names_;
@@ -92,6 +93,14 @@ std::string Grid::label(const Row& row) const {
     if (const std::string* value = row.values.find(name)) parts.push_back(name + " " + *value);
   }
   return join(parts, ", ");
+}
+
+std::string Grid::label(const std::vector<const Row*>& rows) const {
+  if (rows.size() == 1) return label(*rows.front());
+  Strings parts;
+  for (const Row* row : rows)
+    parts.push_back(first_name_tells_ ? value_of(*row, names_.front()) : label(*row));
+  return first_name_tells_ ? names_.front() + " " + join(parts, ", ") : join(parts, "; ");
 }
 
 void Grid::print(Page& page) const {

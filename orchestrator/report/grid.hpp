@@ -29,6 +29,8 @@ class Grid {
   // "torch 1.7.1, cuda 10.2": enough to tell the row from the others.
   std::string label(const Row& row) const;
 
+  // "torch 1.1.0, 1.7.1", where one value tells the rows apart.
+  std::string label(const std::vector<const Row*>& rows) const;
   // In as many blocks of columns as the page's width calls for.
   void print(Page& page) const;
 
@@ -39,6 +41,7 @@ class Grid {
   std::vector<Column> columns_;
   Strings names_;
   Strings telling_names_;
+  bool first_name_tells_ = false;
 };
 
 }  // namespace envmatrix

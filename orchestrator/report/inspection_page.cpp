@@ -65,7 +65,8 @@ void print_generations(Page& page, const std::vector<CellResult>& cells) {
 }  // namespace
 
 void print_inspection(Page& page, const Inspection& inspection, Detail detail) {
-  page.heading(inspection.report.name);
+  if (!inspection.generations.empty()) print_generations(page, inspection.generations);
+  page.gap();
   std::vector<Page::Row> facts;
   if (!inspection.frameworks.empty())
     facts.push_back({{"framework", Page::faint}, {join(inspection.frameworks, ", ")}});
@@ -76,7 +77,6 @@ void print_inspection(Page& page, const Inspection& inspection, Detail detail) {
   if (!libraries.empty()) facts.push_back({{"libraries", Page::faint}, {join(libraries, ", ")}});
   page.table(2, facts);
   print_files(page, inspection, detail);
-  if (!inspection.generations.empty()) print_generations(page, inspection.generations);
 }
 
 }  // namespace envmatrix

@@ -5,7 +5,7 @@
 
 namespace envmatrix {
 
-// What it holds and, where no GPU was asked about, a line for each generation.
+// Where no GPU was asked about, a line for each generation. Then what it holds.
 void print_inspection(Page& page, const Inspection& inspection, Detail detail);
 
 }  // namespace envmatrix

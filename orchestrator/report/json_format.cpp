@@ -152,7 +152,7 @@ class JsonFormat : public Format {
       return Json{{"name", diagnosis.name},
                   {"status", name_of(diagnosis.state)},
                   {"detail", diagnosis.detail},
-                  {"fix", diagnosis.fix}};
+                  {"fix", diagnosis.fix.text()}};
     };
     return text_of({{"schema", json_schema}, {"checks", array_of(diagnoses, diagnosis_json)}});
   }

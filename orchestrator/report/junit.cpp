@@ -7,8 +7,7 @@ namespace envmatrix {
 namespace {
 
 std::string test_case(const std::string& suite, const std::string& name, const CellResult& cell) {
-  const Finding reason = cell.findings.empty() ? Finding{Cause::no_evidence, Severity::note, "", ""}
-                                               : cell.findings.front();
+  const Finding reason = cell.findings.empty() ? Finding{} : cell.findings.front();
   const std::string message =
       xml_text(one_line(Outcome{cell.verdict, cell.evidence}.text() + ": " + reason.detail));
   std::string outcome;
@@ -16,7 +15,7 @@ std::string test_case(const std::string& suite, const std::string& name, const C
     outcome =
         fmt::format("      <{0} type=\"{1}\" message=\"{2}\">{3}</{0}>\n",
                     cell.verdict == Verdict::fail ? "failure" : "error", name_of(reason.cause),
-                    message, xml_text(reason.detail + "\n" + reason.fix));
+                    message, xml_text(reason.detail + "\n" + reason.fixes_text()));
   } else if (!works(cell.verdict)) {
     outcome = fmt::format("      <skipped message=\"{}\"/>\n", message);
   }

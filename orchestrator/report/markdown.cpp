@@ -59,7 +59,7 @@ std::string findings_table(const std::vector<CellResult>& cells) {
     if (cell.verdict == Verdict::pass || cell.findings.empty() || ++count > most_rows) continue;
     const Finding& finding = cell.findings.front();
     text += table_row({escaped(cell_title(cell)), name_of(cell.verdict), name_of(finding.cause),
-                       escaped(finding.detail), escaped(finding.fix)});
+                       escaped(finding.detail), escaped(finding.fixes_text())});
   }
   return count == 0
              ? ""

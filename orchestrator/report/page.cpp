@@ -50,6 +50,12 @@ void Page::verbatim(size_t indent, std::string_view text) {
   text_ += std::string(indent, ' ') + one_line(text) + "\n";
 }
 
+void Page::remedy(size_t indent, const std::string& label, const Remedy& remedy) {
+  if (remedy.empty()) return;
+  paragraph(indent, {label, bold}, remedy.sentences());
+  if (!remedy.command().empty()) verbatim(indent + label.size() + 2, remedy.command());
+}
+
 void Page::heading(std::string_view text) {
   gap();
   hang("", 0, {std::string(text), bold});

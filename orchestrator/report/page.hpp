@@ -9,6 +9,7 @@
 namespace envmatrix {
 
 enum class Colour : uint8_t { off, on };
+enum class Detail : uint8_t { usual, all };
 
 // Text for a terminal, 100 columns wide. Whatever is put on it is made printable first.
 class Page {
@@ -30,6 +31,8 @@ class Page {
   void paragraph(size_t indent, const Piece& label, std::string_view text);
   // On one line, however long: a command has to survive being copied.
   void verbatim(size_t indent, std::string_view text);
+  // Its sentences, and below them its command.
+  void remedy(size_t indent, const std::string& label, const Remedy& remedy);
   void heading(std::string_view text);
 
   // In columns as wide as their contents. The last column wraps.

@@ -19,7 +19,7 @@ std::string cell_log(const CellResult& cell) {
   for (const Finding& finding : cell.findings) {
     text += fmt::format("\n{} {}: {}\n", name_of(finding.severity), name_of(finding.cause),
                         finding.detail);
-    if (!finding.fix.empty()) text += fmt::format("fix: {}\n", finding.fix);
+    if (!finding.fix.empty()) text += fmt::format("fix: {}\n", finding.fixes_text());
   }
   for (const CheckResult& check : cell.checks) {
     text += fmt::format("\n== {}: {} ({:.1f} s) {}\n", check.name, name_of(check.status),

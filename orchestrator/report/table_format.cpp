@@ -65,8 +65,9 @@ class TableFormat : public Format {
 
   std::string inspection(const Inspection& inspection) const override {
     Page page(colour_);
-    print_inspection(page, inspection, detail_);
+    page.heading(inspection.report.name);
     if (!inspection.report.cells.empty()) print_cells(page, inspection.report);
+    print_inspection(page, inspection, detail_);
     return page.text();
   }
 
@@ -117,18 +118,19 @@ class TableFormat : public Format {
   }
 
   std::string doctor(const std::vector<Diagnosis>& diagnoses) const override {
-    std::vector<Page::Row> rows;
+    Page page(colour_);
+    size_t widest = 0;
+    for (const Diagnosis& diagnosis : diagnoses)
+      widest = std::max(widest, display_width(diagnosis.name));
     for (const Diagnosis& diagnosis : diagnoses) {
       const Verdict like = diagnosis.state == Diagnosis::State::ok       ? Verdict::pass
                            : diagnosis.state == Diagnosis::State::absent ? Verdict::warn
                                                                          : Verdict::fail;
-      rows.push_back(
-          {{name_of(diagnosis.state), Page::style_of(like)},
-           {diagnosis.name},
-           {diagnosis.detail + (diagnosis.fix.empty() ? "" : "\nfix: " + diagnosis.fix)}});
+      page.table(0, {{{padded(name_of(diagnosis.state), 6), Page::style_of(like)},
+                      {padded(diagnosis.name, widest)},
+                      {diagnosis.detail}}});
+      page.remedy(widest + 10, "fix: ", diagnosis.fix);
     }
-    Page page(colour_);
-    page.table(0, rows);
     return page.text();
   }
 
@@ -144,10 +146,10 @@ class TableFormat : public Format {
     const Grid grid(report.cells);
     grid.print(page);
     page.gap();
-    for (const std::string& line : tally_lines(report.cells)) page.paragraph(0, {}, line);
+    for (const std::string& line : tally_lines(report.cells, detail_)) page.paragraph(0, {}, line);
     if (report.comparison) print_changes(page, *report.comparison);
     print_findings(page, grid, detail_);
-    print_drivers(page, grid);
+    if (detail_ == Detail::all || grid.rows().size() == 1) print_drivers(page, grid);
     if (detail_ == Detail::all) print_checks(page, grid);
     if (!report.broken_expectations.empty()) page.heading("Not as expected");
     for (const std::string& line : report.broken_expectations) page.paragraph(2, {}, line);

@@ -12,7 +12,7 @@ std::string short_verdict(const CellResult& cell) {
   return name_of(cell.verdict) + mark + (cell.flaky ? " flaky" : "");
 }
 
-Strings tally_lines(const std::vector<CellResult>& cells) {
+Strings tally_lines(const std::vector<CellResult>& cells, Detail detail) {
   std::map<CheckStatus, size_t> checks;
   std::map<std::optional<Origin>, size_t> origins;
   size_t measured = 0;
@@ -35,18 +35,26 @@ Strings tally_lines(const std::vector<CellResult>& cells) {
     lines.push_back(fmt::format(
         "(d) {} predicted from what the build's makers declare; its binaries were not read.",
         declared));
-  if (origins[Origin::read] > 0)
-    lines.push_back(fmt::format(
-        "The catalog's reading of the packages served {}; --no-catalog reads them afresh.",
-        counted(origins[Origin::read], "cell")));
-  if (!reused_from.empty())
+  if (origins[Origin::read] > 0 && detail == Detail::all)
+    lines.push_back(
+        fmt::format("The catalog answered for {}; --no-catalog reads the packages again.",
+                    counted(origins[Origin::read], "cell")));
+  if (!reused_from.empty() && detail == Detail::all)
     lines.push_back(fmt::format("{} reused, having run at {} or later; --fresh runs every cell.",
                                 counted(reused_from.size(), "cell"),
                                 std::ranges::min(reused_from)));
-  lines.push_back(fmt::format("{}: {}. Checks: {} passed, {} failed, {} skipped.",
-                              counted(cells.size(), "cell"), tally_in_words(tally_of(cells)),
-                              checks[CheckStatus::pass], checks[CheckStatus::fail],
-                              checks[CheckStatus::skip]));
+  std::string total =
+      fmt::format("{}: {}.", counted(cells.size(), "cell"), tally_in_words(tally_of(cells)));
+  const std::string ran = fmt::format(" Checks: {} passed, {} failed", checks[CheckStatus::pass],
+                                      checks[CheckStatus::fail]);
+  if (detail == Detail::all) {
+    total += fmt::format("{}, {} skipped.", ran, checks[CheckStatus::skip]);
+  } else {
+    if (checks[CheckStatus::pass] + checks[CheckStatus::fail] > 0) total += ran + ".";
+    if (!reused_from.empty())
+      total += fmt::format(" {} reused.", counted(reused_from.size(), "cell"));
+  }
+  lines.insert(lines.begin(), total);
   return lines;
 }
 

@@ -1,13 +1,14 @@
 #pragma once
 
 #include "model/report.hpp"
+#include "report/page.hpp"
 
 namespace envmatrix {
 
 // "pass [M]", "fail (p)", "no-build".
 std::string short_verdict(const CellResult& cell);
 
-// The sentences below a grid: what its marks mean, and how many cells and checks came to what.
-Strings tally_lines(const std::vector<CellResult>& cells);
+// The sentences below a grid: how many cells and checks came to what, and what its marks mean.
+Strings tally_lines(const std::vector<CellResult>& cells, Detail detail = Detail::all);
 
 }  // namespace envmatrix

@@ -2,6 +2,7 @@
 
 #include "catalog/catalog.hpp"
 #include "run/check_plan.hpp"
+#include "search/remedies.hpp"
 #include "util/clock.hpp"
 #include "verdict/check_names.hpp"
 #include "verdict/measure.hpp"
@@ -24,6 +25,13 @@ class CellRun {
   }
 
   void judge(CellResult& result) {
+    run_and_judge(result);
+    if (!result.python) result.python = Version::parse(environment_.prepared.python);
+    name_builds(stack_, result);
+  }
+
+ private:
+  void run_and_judge(CellResult& result) {
     const Findings predicted = predict(stack_, cell_.target);
     if (!predicted.empty() && predicted.front().cause == Cause::no_build) {
       fill_result(stack_, predicted, result);
@@ -39,7 +47,6 @@ class CellRun {
     fill_result(stack_, findings, result);
   }
 
- private:
   bool can_run(const PlannedCheck& check) const { return placement_.device || !check.needs_gpu; }
 
   void skip_all(const std::string& reason) {
@@ -122,7 +129,7 @@ CellResult run_cell(const Cell& cell, ReadyEnvironment& environment, const Place
     return cell_without_environment(cell, not_tested(trouble));
   }
   if (environment.prepared.build != nullptr) credit_build(*environment.prepared.build, result);
-  if (!result.python) result.python = Version::parse(cell.environment.python);
+
   result.time = time_now();
   const auto taken =
       std::chrono::round<std::chrono::milliseconds>(std::chrono::steady_clock::now() - started);

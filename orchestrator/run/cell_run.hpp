@@ -2,10 +2,10 @@
 
 #include <optional>
 
-#include "runners/runner.hpp"
 #include "prepare/preparer.hpp"
-#include "util/once.hpp"
+#include "runners/runner.hpp"
 #include "stack/stack.hpp"
+#include "util/once.hpp"
 
 namespace envmatrix {
 

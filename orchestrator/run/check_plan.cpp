@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "stack/loader.hpp"
 #include "verdict/check_names.hpp"
 #include "verdict/gpu_code_rules.hpp"
-#include "stack/loader.hpp"
 
 namespace envmatrix {
 namespace {
@@ -203,7 +203,8 @@ class Planner {
     for (const InstalledFramework& framework : stack_.frameworks) {
       const Framework& facts = *framework.facts;
       const bool bystander = !framework.has_gpu_code && stack_.gpu_framework() != nullptr;
-      if (bystander || stack_.python.empty() || out_of_reach(framework.site + "/" + facts.name))
+      if (bystander || facts.script.empty() || stack_.python.empty() ||
+          out_of_reach(framework.site + "/" + facts.name))
         continue;
       if (!on_gpu_) script(check_names::import_of(facts.name), facts.script, {"import"});
       script(facts.name, facts.script, {"gpu"}).needs_gpu = true;

@@ -2,9 +2,9 @@
 
 #include <list>
 
+#include "prepare/preparer.hpp"
 #include "run/run_settings.hpp"
 #include "runners/fleet.hpp"
-#include "prepare/preparer.hpp"
 
 namespace envmatrix {
 

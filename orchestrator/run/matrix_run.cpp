@@ -5,9 +5,9 @@
 #include <atomic>
 
 #include "run/cell_dispatch.hpp"
+#include "run/environment_provisioner.hpp"
 #include "run/fingerprint.hpp"
 #include "run/secrets.hpp"
-#include "run/environment_provisioner.hpp"
 
 namespace envmatrix {
 namespace {

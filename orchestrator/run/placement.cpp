@@ -17,9 +17,7 @@ bool is_down(Runner* runner) {
 }
 
 Finding trouble_of(Runner& runner) {
-  Finding finding = not_tested(runner.gpus().why_none);
-  finding.fix = runner.gpus().mend;
-  return blamed_on(runner, finding);
+  return blamed_on(runner, not_tested(runner.gpus().why_none, runner.gpus().mend));
 }
 
 bool any_matches(const std::vector<Device>& devices, const Target& target) {
@@ -30,6 +28,7 @@ bool any_matches(const std::vector<Device>& devices, const Target& target) {
 }  // namespace
 
 Finding blamed_on(const Runner& runner, Finding finding) {
+  finding.subject_kind = SubjectKind::host;
   finding.subject = runner.name();
   finding.detail = fmt::format("Runner {}: {}", runner.name(), finding.detail);
   return finding;
@@ -46,7 +45,7 @@ void Placer::announce(Runner& runner) const {
     progress_.say(names.empty() ? "no GPU at hand, so cells are predicted. " + found.why_none
                                 : "GPUs at hand: " + join(names, ", "));
   } else if (is_down(&runner)) {
-    progress_.warn(trouble_of(runner).detail + " " + found.mend);
+    progress_.warn(trouble_of(runner).detail + " " + found.mend.text());
   } else {
     progress_.say(fmt::format("runner {} has {}", runner.name(),
                               names.empty() ? "no GPU: " + found.why_none : join(names, ", ")));
@@ -117,8 +116,16 @@ std::optional<Finding> Placer::local_outage(const Cell& cell, const GpuSearch& f
     return std::nullopt;
   const bool broken = found.trouble == Trouble::broken && !cell.target.gpu;
   if (!broken && !any_matches(fleet_.host().gpus().devices, cell.target)) return std::nullopt;
-  return Finding{Cause::not_tested, Severity::fail, "the host", found.why_none,
-                 found.mend + " Until then, use --mode predict."};
+  return Finding{Rule::infrastructure,
+                 Cause::not_tested,
+                 Severity::fail,
+                 SubjectKind::host,
+                 "the host",
+                 found.why_none,
+                 found.mend,
+                 {},
+                 false,
+                 "Use --mode predict."};
 }
 
 // A GPU that is there but cannot be reached is a broken host, and not a reason to predict.
@@ -139,6 +146,7 @@ std::vector<PlacedCell> Placer::place(const Cell& cell) {
   survey(runners);
   std::vector<PlacedCell> placed;
   PlacedCell unplaced = {cell};
+  bool names_runner = false;
   for (Runner* runner : runners) {
     const Seats& seats = seats_for(*runner, cell.target);
     const std::optional<std::string> unfit = runner->why_unfit(cell.environment);
@@ -148,8 +156,9 @@ std::vector<PlacedCell> Placer::place(const Cell& cell) {
       unplaced.unserved = fmt::format("runner {} has the GPU, but {}", runner->name(), *unfit);
       if (!has(warned_, unplaced.unserved)) progress_.warn(unplaced.unserved);
       add_once(warned_, unplaced.unserved);
+      names_runner = true;
     }
-    if (is_down(runner) && !fleet_.is_default() && !contains(unplaced.unserved, "runner "))
+    if (is_down(runner) && !fleet_.is_default() && !std::exchange(names_runner, true))
       unplaced.unserved += fmt::format(", unless runner {} has one, which is down", runner->name());
   }
   if (!cell.target.gpu && settings_.mode != Mode::predict) add_lost(cell, runners, placed);
@@ -162,7 +171,11 @@ std::vector<PlacedCell> Placer::place(const Cell& cell) {
   }
   if (!unplaced.settled && !cell.target.gpu && cell.needs_arch) {
     unplaced.settled = {
-        Cause::no_evidence, Severity::note, "local",
+        Rule::no_gpu_named,
+        Cause::no_evidence,
+        Severity::note,
+        SubjectKind::gpu,
+        "local",
         "The environment is built for ${arch}, and no GPU is at hand to take it from.",
         "Add a `gpu` axis, or run where a GPU is attached."};
   }

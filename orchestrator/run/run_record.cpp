@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "history/stored_runs.hpp"
 #include "history/schema.hpp"
+#include "history/stored_runs.hpp"
 #include "util/liveness.hpp"
 
 namespace envmatrix {

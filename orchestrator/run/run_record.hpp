@@ -3,8 +3,8 @@
 #include <atomic>
 #include <memory>
 
-#include "runners/fleet.hpp"
 #include "history/store.hpp"
+#include "runners/fleet.hpp"
 #include "util/progress.hpp"
 
 namespace envmatrix {

@@ -38,7 +38,13 @@ Values Secrets::hidden(const Values& values) const {
 
 void Secrets::hide(CellResult& result) const {
   for (Finding& finding : result.findings) {
-    for (std::string* text : {&finding.subject, &finding.detail, &finding.fix}) hide(*text);
+    hide(finding.subject);
+    hide(finding.detail);
+    for (Remedy* remedy : {&finding.fix, &finding.second_fix}) {
+      std::string text = remedy->text();
+      hide(text);
+      if (text != remedy->text()) *remedy = Remedy::from_text(text);
+    }
   }
   for (CheckResult& check : result.checks) {
     for (std::string* text : {&check.name, &check.detail, &check.log}) hide(*text);

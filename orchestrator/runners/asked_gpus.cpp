@@ -1,8 +1,8 @@
 #include "runners/asked_gpus.hpp"
 
+#include "cache/cache.hpp"
 #include "facts/gpu_names.hpp"
 #include "runners/host_runner.hpp"
-#include "cache/cache.hpp"
 
 namespace envmatrix {
 

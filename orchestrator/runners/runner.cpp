@@ -48,8 +48,11 @@ Finding no_container_toolkit() {
 Finding start_refusal(const std::string& message) {
   if (const size_t at = message.find("unsatisfied condition: "); at != std::string::npos) {
     const std::string condition = split(message.substr(at + 23), ',').front();
-    return {condition.starts_with("arch") ? Cause::gpu_too_old : Cause::driver_too_old,
-            Severity::fail, "NVIDIA_REQUIRE_CUDA",
+    return {Rule::image_requirement,
+            condition.starts_with("arch") ? Cause::gpu_too_old : Cause::driver_too_old,
+            Severity::fail,
+            SubjectKind::variable,
+            "NVIDIA_REQUIRE_CUDA",
             fmt::format("The NVIDIA toolkit refused to start the image, which requires {}.",
                         shortened(split(condition, ':').front(), 60)),
             "Update the driver, or use an image for an older CUDA."};
@@ -58,13 +61,12 @@ Finding start_refusal(const std::string& message) {
   Finding finding =
       not_tested("The engine could not start the container: " + shortened(message, 600));
   if (contains(message, "Runtime Hook directly")) {
-    finding.fix =
-        "Give the engine NVIDIA's runtime: sudo nvidia-ctk runtime configure --runtime=docker && "
-        "sudo systemctl restart docker";
+    finding.fix = Advice{
+        "Give the engine NVIDIA's runtime.",
+        "sudo nvidia-ctk runtime configure --runtime=docker && sudo systemctl restart docker"};
   } else if (contains(message, "CDI device")) {
-    finding.fix =
-        "Write the CDI specification, or write it again: sudo nvidia-ctk cdi generate "
-        "--output=/etc/cdi/nvidia.yaml";
+    finding.fix = Advice{"Write the CDI specification, or write it again.",
+                         "sudo nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml"};
   } else if (contains(message, "nvidia-container-cli")) {
     finding.fix =
         "See whether `nvidia-smi` works on the engine's host. After a driver update, reboot.";

@@ -29,7 +29,7 @@ struct GpuSearch {
 
   std::vector<Device> devices;
   std::string why_none = {};
-  std::string mend = {};
+  Remedy mend = {};
   Trouble trouble = Trouble::none;
   std::vector<Device> lost = {};  // that it knows to be out of order
 };

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "facts/frameworks.hpp"
 #include "scan/binary_file.hpp"
 #include "scan/bytes.hpp"
 #include "util/json.hpp"
@@ -23,6 +24,17 @@ struct MetadataRule {
       : path(path_pattern, RE2::Latin1), lines(line_pattern, RE2::Latin1) {}
 };
 
+bool is_build_file(std::string_view path) {
+  return std::ranges::any_of(frameworks(), [&](const Framework& framework) {
+    return std::ranges::any_of(framework.build_files, [&](const std::string& file) {
+      // The scanned folder may be the framework's own.
+      const std::string_view inner = std::string_view(file).substr(file.find('/'));
+      return path == inner ||
+             (path.ends_with(file) && (path == file || path[path.size() - file.size() - 1] == '/'));
+    });
+  });
+}
+
 const MetadataRule* metadata_rule(std::string_view path) {
   static const MetadataRule rules[] = {
       {R"(\.dist-info/METADATA$|\.egg-info(/PKG-INFO)?$|\.egg/EGG-INFO/PKG-INFO$)",
@@ -30,19 +42,17 @@ const MetadataRule* metadata_rule(std::string_view path) {
       {R"(\.dist-info/RECORD$)", R"(\.so[.\d]*,)"},
       {R"(\.dist-info/direct_url\.json$)", "editable"},
       {R"(\.egg-info/top_level\.txt$|-packages/[^/]+\.(pth|egg-link)$)", "^[^#]"},
-      {R"((^|/)(torch|torchvision)/version\.py$|/python/platform/build_info\.py$|/capi/build_and_package_info\.py$)",
-       "cud|__version__|^hip"},
       {R"((^|/)etc/ld\.so\.conf(\.d/[^/]+\.conf)?$)", R"(^\s*/)"},
       {R"((^|/)pyvenv\.cfg$)", "="},
   };
+  static const MetadataRule build_file("", "cud|__version__|^hip");
   // Most files are none of these, and one cheap test spares them all the patterns.
   static const std::set<std::string_view> endings = {"METADATA", "RECORD", "PKG-INFO", "egg-info",
                                                      "json",     "txt",    "pth",      "egg-link",
                                                      "py",       "conf",   "cfg"};
   const std::string_view ending = path.substr(path.find_last_of("./") + 1);
   if (!endings.contains(ending)) return nullptr;
-  if (ending == "py" && !path.ends_with("version.py") && !path.ends_with("_info.py"))
-    return nullptr;
+  if (ending == "py") return is_build_file(path) ? &build_file : nullptr;
   for (const MetadataRule& rule : rules) {
     if (RE2::PartialMatch({path.data(), path.size()}, rule.path)) return &rule;
   }

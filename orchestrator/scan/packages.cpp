@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include "model/sites.hpp"
+#include "specs/package_requirement.hpp"
 #include "util/encoding.hpp"
 
 namespace envmatrix {

@@ -50,8 +50,8 @@ const Shelf& shelf_of(const std::string& framework) {
   return shelves.get(framework, [&] {
     Shelf shelf;
     for (const Build& build : catalog_builds()) {
-      const bool paired = build.requirements.back().starts_with("torchvision");
-      if (paired ? framework == "torchvision" : framework == build.framework)
+      const bool paired = build.requirements.size() > 1;
+      if (framework == (paired ? framework_of_package(build.framework)->paired : build.framework))
         shelf.push_back(std::make_shared<ShelvedBuild>(build));
     }
     return shelf;

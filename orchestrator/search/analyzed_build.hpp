@@ -34,7 +34,7 @@ class ShelvedBuild {
 
 using Shelf = std::vector<std::shared_ptr<const ShelvedBuild>>;
 
-// The catalog's builds of a framework. "torchvision" stands for torch with its torchvision.
+// The catalog's builds of a framework. The name of its paired package stands for the two together.
 const Shelf& shelf_of(const std::string& framework);
 
 }  // namespace envmatrix

@@ -10,13 +10,15 @@
 namespace envmatrix {
 namespace {
 
-std::string torchvision_of(const Build& torch) {
+// The release of the paired package that goes with this one, in the same local version.
+std::string paired_pin(const Build& build, const std::string& paired) {
+  const std::string& own = build.requirements.front();
   for (const Build& other : catalog_builds()) {
-    if (other.framework == "torch" && other.version == torch.version &&
+    if (other.framework == build.framework && other.version == build.version &&
         other.requirements.size() > 1)
-      return other.requirements.back();
+      return other.requirements.back() + own.substr(std::min(own.find('+'), own.size()));
   }
-  return "torchvision";
+  return paired;
 }
 
 // NVIDIA's images refuse a driver that is older than their toolkit, save for a few named branches.
@@ -53,49 +55,34 @@ bool provides_cuda(const OfficialImage& image, const ShelvedBuild& build,
 
 }  // namespace
 
-std::string Offer::command() const {
-  Strings commands;
-  const auto add = [&](std::string command, const Strings& words) {
-    for (const std::string& word : words) command += " " + shell_word(word);
-    commands.push_back(std::move(command));
-  };
-  Strings words = conda;
-  for (const std::string& channel : channels) append(words, {"-c", channel});
-  if (!conda.empty()) add("conda install", words);
-  words = pip;
-  if (!index.empty()) append(words, {"--extra-index-url", index});
-  if (!pip.empty()) add("pip install", words);
-  return join(commands, " && ");
-}
-
-Offer offer_of(const ShelvedBuild& shelved, const std::optional<Version>& python, Vision vision) {
-  const Build& build = shelved.build();
-  Offer offer = {build.python.empty() && !build.pythons.empty() ? build.pythons.back()
-                                                                : build.python};
-  if (python && has(build.pythons, python->major_minor().text()))
-    offer.python = python->major_minor().text();
-  const bool with_vision =
-      vision == Vision::also && build.framework == "torch" && build.requirements.size() == 1;
+InstallSpec install_spec_of(const ShelvedBuild& analyzed, const std::optional<Version>& python,
+                            Paired paired) {
+  const Build& build = analyzed.build();
+  const Framework& framework = *framework_of_package(build.framework);
+  InstallSpec spec = {build.python.empty() && !build.pythons.empty() ? build.pythons.back()
+                                                                     : build.python};
+  if (python && !build.pythons.empty()) {
+    spec.python = std::ranges::min(build.pythons, {}, [&](const std::string& one) {
+      return std::pair(Version(one).major() != python->major(),
+                       std::abs(Version(one).minor() - python->minor()));
+    });
+  }
+  const bool with_paired =
+      paired == Paired::also && !framework.paired.empty() && build.requirements.size() == 1;
   if (build.channel == Channel::conda) {
-    // The channel took its CUDA libraries from NVIDIA's from 1.13 on.
-    const bool from_nvidia = build.release() >= Version(1, 13);
-    offer.conda = {"pytorch=" + build.version,
-                   (from_nvidia ? "pytorch-cuda=" : "cudatoolkit=") + build.cuda->text()};
-    if (with_vision) offer.conda.emplace_back("torchvision");
-    offer.channels = {"pytorch", from_nvidia ? "nvidia" : "conda-forge"};
-    return offer;
+    const bool from_nvidia =
+        framework.conda_cuda_from && build.release() >= framework.conda_cuda_from;
+    spec.conda = {
+        framework.conda_package + "=" + build.version,
+        (from_nvidia ? framework.conda_package + "-cuda=" : "cudatoolkit=") + build.cuda->text()};
+    if (with_paired) spec.conda.push_back(framework.paired);
+    spec.channels = {framework.conda_package, from_nvidia ? "nvidia" : "conda-forge"};
+    return spec;
   }
-  offer.pip = build.requirements;
-  std::string tag;
-  if (build.channel == Channel::index && build.framework == "torch") {
-    tag = offer.pip[0].substr(offer.pip[0].find('+'));
-    offer.index = "https://download.pytorch.org/whl/" + tag.substr(1);
-  }
-  if (with_vision) {
-    const std::string torchvision = torchvision_of(build);
-    offer.pip.push_back(contains(torchvision, "==") ? torchvision + tag : torchvision);
-  }
-  return offer;
+  spec.pip = build.requirements;
+  spec.index = build.index;
+  if (with_paired) spec.pip.push_back(paired_pin(build, framework.paired));
+  return spec;
 }
 
 const OfficialImage* image_for(const ShelvedBuild& shelved, const std::vector<Target>& targets,
@@ -123,7 +110,8 @@ const OfficialImage* image_for(const ShelvedBuild& shelved, const std::vector<Ta
 bool is_on_offer(const ShelvedBuild& shelved, const Shelf& shelf) {
   const Build& build = shelved.build();
   if (build.origin == Origin::read) return true;
-  if (build.framework != "torch" || build.channel == Channel::withdrawn) return false;
+  if (framework_of_package(build.framework)->index.empty() || build.channel == Channel::withdrawn)
+    return false;
   return std::ranges::none_of(shelf, [&](const auto& other) {
     const Build& same = other->build();
     return same.version == build.version && other->cuda() == build.cuda &&

@@ -2,26 +2,16 @@
 
 #include <optional>
 
+#include "model/remedy.hpp"
 #include "search/analyzed_build.hpp"
 
 namespace envmatrix {
 
-// How to get a build.
-struct Offer {
-  std::string python = {};
-  Strings pip = {};
-  std::string index = {};
-  Strings conda = {};
-  Strings channels = {};
-
-  // The one command that installs it.
-  std::string command() const;
-};
-
-// `python` is taken if the build has it. With Vision::also, the matching torchvision comes along.
-enum class Vision : uint8_t { as_built, also };
-Offer offer_of(const ShelvedBuild& build, const std::optional<Version>& python,
-               Vision vision = Vision::as_built);
+// For the build's Python that is nearest to `python`. With Paired::also, the matching release of
+// the framework's paired package comes along.
+enum class Paired : uint8_t { as_built, also };
+InstallSpec install_spec_of(const ShelvedBuild& analyzed, const std::optional<Version>& python,
+                            Paired paired = Paired::as_built);
 
 enum class Compiler : uint8_t { not_needed, needed };
 // An official image that holds the build, or else the CUDA that it needs, and that starts on these

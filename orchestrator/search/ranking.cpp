@@ -8,9 +8,6 @@
 #include <numeric>
 #include <set>
 
-#include "facts/libraries.hpp"
-#include "model/inventory.hpp"
-
 namespace envmatrix {
 namespace {
 
@@ -20,7 +17,7 @@ bool needs_jit(const CellResult& cell) {
   return std::ranges::any_of(cell.findings, [](const Finding& finding) {
     // A note on one of NVIDIA's libraries is about a part that few programs call.
     const bool optional =
-        finding.severity == Severity::note && library_family(file_name(finding.subject)) != nullptr;
+        finding.severity == Severity::note && finding.subject_kind == SubjectKind::library;
     return finding.cause == Cause::jit_slow && !optional;
   });
 }

@@ -8,129 +8,218 @@
 #include "facts/toolkits.hpp"
 #include "search/install_spec.hpp"
 #include "search/ranking.hpp"
+#include "util/once.hpp"
 
 namespace envmatrix {
 namespace {
 
-bool keeps_release(const Setup& setup, const ShelvedBuild& build) {
-  const std::optional<Version> own = Version::parse_start(setup.framework.version);
+// A fix should need no fixing, nor another Python.
+struct Drawbacks {
+  bool warns;
+  bool other_python;
+
+  auto operator<=>(const Drawbacks&) const = default;
+};
+
+struct WorkingBuild {
+  Shelf::value_type build;
+  Drawbacks drawbacks;
+};
+using WorkingBuilds = std::vector<WorkingBuild>;
+
+std::string key_of(const Target& target) {
+  const Gpu gpu = target.gpu.value_or(Gpu());
+  return fmt::format("{} {}@{};", gpu.model, gpu.capability.number,
+                     target.driver.value_or(Version()).text());
+}
+
+// Of each of the framework's builds, as much as ranking asks for. A matrix asks the same many
+// times.
+const std::vector<CellResult>& outcomes_on(const std::string& framework, const Target& target) {
+  static OncePerKey<std::vector<CellResult>> known;
+  return known.get(framework + " " + key_of(target), [&] {
+    std::vector<CellResult> outcomes;
+    for (const auto& build : shelf_of(framework)) {
+      CellResult cell = build->judge(target);
+      if (!works(cell.verdict)) cell.findings.resize(1, cell.findings.front());
+      outcomes.push_back({.values = cell.values,
+                          .target = {},
+                          .cuda = cell.cuda,
+                          .verdict = cell.verdict,
+                          .findings = cell.findings,
+                          .origin = cell.origin});
+    }
+    return outcomes;
+  });
+}
+
+bool can_be_had(const Installation& installed, const ShelvedBuild& analyzed, const Shelf& all) {
+  const Build& build = analyzed.build();
+  if (installed.python && build.pythons.empty()) return false;
+  if (!installed.windows || !framework_of_package(build.framework)->windows_pypi_is_cpu)
+    return is_on_offer(analyzed, all);
+  return build.channel == Channel::index ||
+         (build.channel != Channel::pypi && is_on_offer(analyzed, all));
+}
+
+WorkingBuilds rank_builds(const Installation& installed, const std::vector<Target>& targets) {
+  const Shelf& all = shelf_of(installed.framework);
+  Shelf offered;
+  std::vector<Contender> contenders;
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (!can_be_had(installed, *all[i], all)) continue;
+    offered.push_back(all[i]);
+    Contender& contender = contenders.emplace_back(Candidate(), all[i]->build().release());
+    for (const Target& target : targets)
+      contender.candidate.cells.push_back(outcomes_on(installed.framework, target)[i]);
+  }
+  WorkingBuilds working;
+  for (const size_t i : rank(contenders, {Version::parse_start(installed.version)})) {
+    const std::vector<CellResult>& cells = contenders[i].candidate.cells;
+    working.push_back({offered[i],
+                       {std::ranges::count(cells, Verdict::warn, &CellResult::verdict) > 0,
+                        installed.python && !has(offered[i]->build().pythons,
+                                                 installed.python->major_minor().text())}});
+  }
+  std::ranges::stable_sort(working, {}, &WorkingBuild::drawbacks);
+  return working;
+}
+
+const WorkingBuilds& working_builds(const Installation& installed,
+                                    const std::vector<Target>& targets) {
+  static OncePerKey<WorkingBuilds> known;
+  std::string key = fmt::format("{} {} {} {} ", installed.framework, installed.version,
+                                installed.python.value_or(Version()).text(), installed.windows);
+  for (const Target& target : targets) key += key_of(target);
+  return known.get(key, [&] { return rank_builds(installed, targets); });
+}
+
+bool is_same_release(const Installation& installed, const ShelvedBuild& build) {
+  const std::optional<Version> own = Version::parse_start(installed.version);
   return own && build.build().release().starts_with(*own);
 }
 
-std::string installing(const Setup& setup, const ShelvedBuild& build, const std::string& lead) {
-  const Offer offer =
-      offer_of(build, setup.python,
-               setup.packages.contains("torchvision") ? Vision::also : Vision::as_built);
-  Strings remarks;
-  if (setup.python && !offer.python.empty() && offer.python != setup.python->text())
-    remarks.push_back("with Python " + offer.python);
-  if (build.needs_system_cuda()) remarks.emplace_back("with that CUDA on the system");
-  if (build.build().origin == Origin::declared) remarks.emplace_back("declared, not read");
-  return fmt::format("{} {}{}:\n{}", lead, build.title(),
-                     remarks.empty() ? "" : " (" + join(remarks, "; ") + ")", offer.command());
+// Those that are as good as the best.
+WorkingBuilds cures_for(const Finding& finding, const Installation& installed,
+                        const Target& target) {
+  WorkingBuilds builds = working_builds(installed, {target});
+  std::erase_if(builds, [&](const WorkingBuild& one) {
+    // A build that an error has just disproved is no fix, whatever is predicted of it.
+    const bool same = is_same_release(installed, *one.build) && one.build->cuda() == installed.cuda;
+    const bool no_newer =
+        finding.cause == Cause::toolkit_too_old && one.build->cuda() <= installed.cuda;
+    return same || no_newer || (one.drawbacks.warns && finding.severity != Severity::fail);
+  });
+  if (builds.empty()) return builds;
+  const Drawbacks least = builds.front().drawbacks;
+  std::erase_if(builds, [&](const WorkingBuild& one) { return one.drawbacks != least; });
+  return builds;
 }
 
-const ShelvedBuild* first_read(const Shelf& shelf) {
-  const auto found = std::ranges::find_if(
-      shelf, [](const auto& build) { return build->build().origin == Origin::read; });
-  return found == shelf.end() ? nullptr : found->get();
+Remedy installing(const Installation& installed, const WorkingBuild& working,
+                  const Target& target) {
+  const ShelvedBuild& build = *working.build;
+  const CellResult judged = build.judge(target);
+  const InstallBuild install = {
+      .title = build.title(),
+      .spec = install_spec_of(build, installed.python,
+                              installed.with_paired ? Paired::also : Paired::as_built),
+      .same_release = is_same_release(installed, build),
+      .declared = build.build().origin == Origin::declared,
+      .needs_system_cuda = build.needs_system_cuda(),
+      .warning = working.drawbacks.warns ? name_of(judged.findings.front().cause) : ""};
+  return working.drawbacks.other_python ? Remedy(ChangePython{install.spec.python}).then(install)
+                                        : install;
 }
 
-void mend_by_driver(const Setup& setup, const ShelvedBuild& own, Target target, Finding& finding) {
-  if (!target.driver) return;
-  // Every CUDA from 10 on has code for Turing, so with it only the driver decides.
-  if (!target.gpu) target.gpu = parse_gpu("sm_75");
-  if (finding.subject.starts_with("CUDA") && own.cuda()) {
-    const Generation* generation = generation_of(target.gpu->capability);
-    const Version lowest = std::max(lowest_driver(*own.cuda(), target.driver),
-                                    generation != nullptr ? generation->first_driver : Version());
-    finding.fix = fmt::format("Update the driver to {} or newer.", lowest.text());
+// The first fix is the surest build: one that was read. The second is the nearest.
+void name_first_fix(const Installation& installed, Target target, Finding& finding) {
+  WorkingBuilds cures = cures_for(finding, installed, target);
+  const bool needs_driver = cures.empty() && target.driver;
+  if (needs_driver) {
+    target.driver.reset();
+    cures = cures_for(finding, installed, target);
   }
-  const Shelf others = nearest_working(setup, {target});
-  if (finding.subject.starts_with("CUDA") && !others.empty())
-    finding.second_fix = installing(setup, *others.front(), "Keep the driver, and install");
-}
-
-void mend_by_build(const Setup& setup, const ShelvedBuild& own, const Target& target,
-                   Finding& finding) {
-  if (!target.gpu && finding.cause != Cause::cpu_only_build) return;
-  if (!target.gpu) {
-    finding.second_fix = fmt::format(
-        "To be given the command, name the GPU:\nenvmatrix pick --framework {} --gpu local",
-        setup.framework.name);
+  if (cures.empty()) {
+    ChangeBuild unmet = *finding.fix.find<ChangeBuild>();
+    unmet.none_in_catalog = true;
+    finding.fix = unmet;
     return;
   }
-  // A build that the error has just disproved is no mend, whatever is predicted of it.
-  const auto working = [&](const Target& on) {
-    Shelf shelf = nearest_working(setup, {on});
-    std::erase_if(shelf, [&](const auto& build) {
-      const bool same = keeps_release(setup, *build) && build->cuda() == own.cuda();
-      const bool no_newer = finding.cause == Cause::toolkit_too_old && build->cuda() <= own.cuda();
-      // On Windows, PyPI has only torch's builds for the CPU.
-      return same || no_newer ||
-             (setup.windows && build->build().framework == "torch" &&
-              build->build().channel == Channel::pypi);
-    });
-    return shelf;
+  const auto with_driver = [&](const WorkingBuild& cure) {
+    const Remedy install = installing(installed, cure, target);
+    if (!needs_driver) return install;
+    return Remedy(UpdateDriver{cure.build->judge(target).drivers.value_or(DriverRange()).lowest})
+        .then(install);
   };
-  Shelf others = working(target);
-  std::string lead = "Install";
-  if (others.empty() && target.driver) {
-    others = working({target.gpu});
-    if (others.empty()) return;
-    const ShelvedBuild& best =
-        first_read(others) != nullptr ? *first_read(others) : *others.front();
-    lead = fmt::format("Update the driver to {} or newer, and install",
-                       best.judge({target.gpu}).drivers.value_or(DriverRange()).lowest.text());
-  }
-  if (others.empty()) return;
-  const ShelvedBuild& nearest = *others.front();
-  const ShelvedBuild& surest = first_read(others) != nullptr ? *first_read(others) : nearest;
-  finding.fix = installing(setup, surest, lead);
-  if (&nearest != &surest)
-    finding.second_fix =
-        installing(setup, nearest,
-                   keeps_release(setup, nearest) ? "Keep the release, as" : "Stay nearer, with");
+  const auto read = std::ranges::find(
+      cures, Origin::read, [](const WorkingBuild& one) { return one.build->build().origin; });
+  finding.fix = with_driver(read != cures.end() ? *read : cures.front());
+  if (read != cures.end() && read != cures.begin() && finding.second_fix.empty())
+    finding.second_fix = with_driver(cures.front());
+}
+
+void name_fix_that_keeps_driver(const Installation& installed, Target target, Finding& finding) {
+  // Every CUDA from 10 on has code for Turing, so with it only the driver decides.
+  if (!target.gpu) target.gpu = parse_gpu("sm_75");
+  const WorkingBuilds cures = cures_for(finding, installed, target);
+  finding.second_fix =
+      cures.empty() ? Remedy()
+                    : Remedy(KeepDriver()).then(installing(installed, cures.front(), target));
+}
+
+// The catalog holds x86-64 builds only.
+bool needs_arm_build(const Installation& installed, const Target& target) {
+  const Generation* generation = target.gpu ? generation_of(target.gpu->capability) : nullptr;
+  return installed.arm || (generation != nullptr && generation->tegra) ||
+         (target.gpu && comes_with_arm(target.gpu->model));
 }
 
 }  // namespace
 
-Shelf nearest_working(const Setup& setup, const std::vector<Target>& targets) {
-  const Shelf& shelf = shelf_of(setup.framework.name);
-  Shelf offered;
-  std::vector<Contender> contenders;
-  for (const auto& build : shelf) {
-    const bool for_windows = setup.windows && build->build().channel == Channel::index;
-    if (!for_windows && !is_on_offer(*build, shelf)) continue;
-    offered.push_back(build);
-    Contender& contender = contenders.emplace_back(Candidate(), build->build().release());
-    for (const Target& target : targets) contender.candidate.cells.push_back(build->judge(target));
-  }
-  std::vector<size_t> ranked = rank(contenders, {Version::parse_start(setup.framework.version)});
-  // A mend should need no mending, nor another Python.
-  std::ranges::stable_sort(ranked, {}, [&](size_t i) {
-    const std::vector<CellResult>& cells = contenders[i].candidate.cells;
-    return std::pair(std::ranges::count(cells, Verdict::warn, &CellResult::verdict) > 0,
-                     setup.python && !has(offered[i]->build().pythons, setup.python->text()));
-  });
-  Shelf working;
-  for (const size_t i : ranked) working.push_back(offered[i]);
-  return working;
+Shelf nearest_working(const Installation& installed, const std::vector<Target>& targets) {
+  Shelf builds;
+  for (const WorkingBuild& one : working_builds(installed, targets)) builds.push_back(one.build);
+  return builds;
 }
 
-void add_remedies(const Setup& setup, const ShelvedBuild& own, const Target& target,
-                  Finding& finding) {
-  using enum Cause;
-  const std::string& framework = setup.framework.name;
-  if (framework.empty()) return;
-  if (finding.cause == driver_too_old) mend_by_driver(setup, own, target, finding);
-  const bool of_framework = finding.subject.starts_with("CUDA") ||
-                            finding.subject.starts_with("nvidia/") ||
-                            contains(finding.subject, framework);
-  if (of_framework && has(std::vector{gpu_too_new, gpu_too_old, cpu_only_build, toolkit_too_old,
-                                      jit_slow, ptx_too_new},
-                          finding.cause))
-    mend_by_build(setup, own, target, finding);
+void name_builds(const Installation& installed, const Target& target, Findings& findings) {
+  const auto asks_for_build = [&](const Remedy& remedy) {
+    const auto* change = remedy.find<ChangeBuild>();
+    return change != nullptr && change->framework == installed.framework &&
+           !shelf_of(installed.framework).empty();
+  };
+  if (needs_arm_build(installed, target)) return;
+  for (Finding& finding : findings) {
+    if (finding.severity == Severity::note) continue;
+    if (asks_for_build(finding.second_fix)) name_fix_that_keeps_driver(installed, target, finding);
+    if (!asks_for_build(finding.fix)) continue;
+    if (target.gpu) {
+      name_first_fix(installed, target, finding);
+    } else {
+      finding.second_fix =
+          Advice{"To be given the command, name the GPU.",
+                 fmt::format("envmatrix pick --framework {} --gpu local", installed.framework)};
+    }
+  }
+}
+
+void name_builds(const Stack& stack, CellResult& cell) {
+  constexpr int machine_aarch64 = 183;
+  const bool arm = std::ranges::any_of(stack.subjects, [](const Subject& subject) {
+    return subject.role == Role::framework && subject.binary->machine == machine_aarch64;
+  });
+  Target target = cell.target;
+  if (cell.device && cell.device->driver) target.driver = cell.device->driver;
+  for (const InstalledFramework& framework : stack.frameworks) {
+    name_builds({.framework = framework.facts->name,
+                 .version = framework.version,
+                 .cuda = framework.cuda,
+                 .python = cell.python > Version() ? cell.python : std::nullopt,
+                 .with_paired = cell.packages.contains(framework.facts->paired),
+                 .arm = arm},
+                target, cell.findings);
+  }
 }
 
 }  // namespace envmatrix

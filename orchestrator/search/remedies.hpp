@@ -1,16 +1,32 @@
 #pragma once
 
-#include "model/reported_environment.hpp"
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "search/analyzed_build.hpp"
 
 namespace envmatrix {
 
-// The builds nearest to the paste's own that work on all the targets, best first.
-Shelf nearest_working(const Setup& setup, const std::vector<Target>& targets);
+// A framework as it is installed: where the search for another build of it starts.
+struct Installation {
+  std::string framework;
+  std::string version = {};
+  std::optional<Version> cuda = {};
+  std::optional<Version> python = {};
+  bool with_paired = false;
+  bool windows = false;
+  bool arm = false;
+};
 
-// Where another build or driver is the mend, puts the exact command into the finding, and a second
-// way that leaves the driver or the pinned release alone. `own` is the build at fault.
-void add_remedies(const Setup& setup, const ShelvedBuild& own, const Target& target,
-                  Finding& finding);
+// The builds nearest to it that work on all the targets, best first: those with no warning, then
+// those for its Python.
+Shelf nearest_working(const Installation& installed, const std::vector<Target>& targets);
+
+// Wherever a fix calls for another build of this framework, names one that has passed the judge,
+// with the driver and the Python that it needs. Every command's fixes come through here.
+void name_builds(const Installation& installed, const Target& target, Findings& findings);
+// For each framework of the stack.
+void name_builds(const Stack& stack, CellResult& cell);
 
 }  // namespace envmatrix

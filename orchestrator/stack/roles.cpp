@@ -4,8 +4,8 @@
 #include <span>
 
 #include "stack/active_sites.hpp"
-#include "stack/stack_versions.hpp"
 #include "stack/path_classifier.hpp"
+#include "stack/stack_versions.hpp"
 
 namespace envmatrix {
 namespace {
@@ -19,7 +19,9 @@ uint64_t gpu_bytes(const Binary& binary) {
 bool links_framework(const Binary& binary) {
   return !binary.torch_imports.empty() ||
          std::ranges::any_of(binary.needed, [](const std::string& soname) {
-           return starts_with_any(soname, {"libtorch", "libc10", "libtensorflow"});
+           return std::ranges::any_of(frameworks(), [&](const Framework& framework) {
+             return starts_with_any(soname, framework.linked_libraries);
+           });
          });
 }
 
@@ -31,7 +33,10 @@ Strings preload_folders(const Inventory& inventory, const Strings& sites) {
       if (file_name(parent_folder(path)) == "lib") add_once(folders, parent_folder(path));
     }
     folders.push_back(site + "/cusparselt/lib");
-    folders.push_back(site + "/torch/lib");
+    for (const Framework& framework : frameworks()) {
+      if (!framework.library_folder.empty())
+        folders.push_back(site + "/" + framework.library_folder);
+    }
     folders.push_back(prefix_of_site(site) + "/lib");
   }
   return folders;

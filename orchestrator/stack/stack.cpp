@@ -16,6 +16,12 @@ const InstalledFramework* Stack::framework_named(std::string_view name) const {
   return found == frameworks.end() ? nullptr : &*found;
 }
 
+const InstalledFramework* Stack::extended_framework() const {
+  const auto found = std::ranges::find_if(
+      frameworks, [](const InstalledFramework& one) { return one.facts->has_cxx_extensions; });
+  return found == frameworks.end() ? nullptr : &*found;
+}
+
 std::string Stack::shown(const std::string& path) {
   const std::string site = site_of(path);
   return site.empty() && parent_folder(path) != "/" ? path : path.substr(site.size() + 1);

@@ -8,6 +8,7 @@
 #include "facts/frameworks.hpp"
 #include "facts/libraries.hpp"
 #include "model/environment.hpp"
+#include "model/finding.hpp"
 #include "model/inventory.hpp"
 #include "stack/loader.hpp"
 
@@ -33,6 +34,10 @@ struct Subject {
   // It speaks for its framework or vendor library: if it does not run, neither do they.
   bool principal = false;
 };
+
+inline SubjectKind kind_of(const Subject& subject) {
+  return subject.family != nullptr ? SubjectKind::library : SubjectKind::file;
+}
 
 struct InstalledFramework {
   const Framework* facts;
@@ -71,6 +76,8 @@ struct Stack {
   const InstalledFramework* gpu_framework() const;
   const InstalledFramework* framework_named(std::string_view name) const;
 
+  // The one that others are compiled against, if it is installed.
+  const InstalledFramework* extended_framework() const;
   // A path as people know it: from site-packages on.
   static std::string shown(const std::string& path);
 };

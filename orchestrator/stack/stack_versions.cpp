@@ -61,7 +61,7 @@ void read_declared_versions(const Inventory& inventory, InstalledFramework& fram
   static const RE2 cuda(
       R"((?m)(?:^cuda(?:: *[\w\[\] |]+)?|cuda_version(?:_number)?'?\]?) *[=,:] *['"](\d+(?:\.\d+)?))");
   static const RE2 cudnn(R"(cudnn_version(?:_number)?'?\]? *[=,:] *['"](\d+))");
-  static const RE2 cuda_in_name(R"(^(?:cupy|jax)-cuda(1\d|\d)(?:x|-|\d$))");
+  static const RE2 cuda_in_name(R"(^[a-z]+-cuda(1\d|\d)(?:x|-|\d$))");
   for (const Package& package : inventory.packages) {
     if (!package.site.empty() && package.site != framework.site) continue;
     if (framework_of_package(package.name) == framework.facts &&

@@ -2,40 +2,34 @@
 
 #include <fmt/core.h>
 #include <re2/re2.h>
+#include <utf8proc.h>
 
 namespace envmatrix {
 namespace {
 
-// The length of the UTF-8 sequence that starts `text`, or 0 if it is not valid.
-size_t sequence_length(std::string_view text) {
-  const auto byte = [&](size_t i) { return static_cast<unsigned char>(text[i]); };
-  const unsigned lead = byte(0);
-  if (lead < 0x80) return 1;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  if (text.size() < length) return 0;
-  for (size_t i = 1; i < length; ++i) {
-    if ((byte(i) & 0xC0U) != 0x80) return 0;
-  }
-  // Overlong forms, surrogates, and what lies beyond Unicode.
-  const bool barred = (lead == 0xE0 && byte(1) < 0xA0) || (lead == 0xED && byte(1) >= 0xA0) ||
-                      (lead == 0xF0 && byte(1) < 0x90) || (lead == 0xF4 && byte(1) >= 0x90);
-  return barred ? 0 : length;
-}
+struct Character {
+  int32_t code;  // negative for a byte that is not valid UTF-8
+  size_t length;
 
-size_t character_width(std::string_view character) {
-  const auto lead = static_cast<unsigned char>(character[0]);
-  if (lead == 0xCC) return 0;                                     // combining accents
-  return (lead >= 0xE3 && lead <= 0xED) || lead >= 0xF0 ? 2 : 1;  // CJK and emoji
+  size_t width() const { return code < 0 ? 1 : static_cast<size_t>(utf8proc_charwidth(code)); }
+};
+
+Character first_character(std::string_view text) {
+  int32_t code = -1;
+  const utf8proc_ssize_t length =
+      utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()), std::ssize(text), &code);
+  return length > 0 ? Character{code, static_cast<size_t>(length)} : Character{-1, 1};
 }
 
 // The number of bytes of `text` that fit into `width` columns.
 size_t bytes_within(std::string_view text, size_t width) {
   size_t at = 0;
   for (size_t used = 0; at < text.size();) {
-    used += character_width(text.substr(at));
+    const Character character = first_character(text.substr(at));
+    // A line break counts as the space that it becomes.
+    used += character.code < 0x20 ? 1 : character.width();
     if (used > width) break;
-    at += std::max<size_t>(sequence_length(text.substr(at)), 1);
+    at += character.length;
   }
   return at;
 }
@@ -49,18 +43,15 @@ std::string printable(std::string_view text) {
   RE2::GlobalReplace(&plain, escape_sequence, "");
   std::string result;
   for (std::string_view rest = plain; !rest.empty();) {
-    const size_t length = sequence_length(rest);
-    const auto lead = static_cast<unsigned char>(rest[0]);
-    const bool c1_control =
-        length == 2 && lead == 0xC2 && static_cast<unsigned char>(rest[1]) < 0xA0;
-    if (length == 0) {
+    const auto [code, length] = first_character(rest);
+    if (code < 0) {
       result += "\xEF\xBF\xBD";
-    } else if (lead == '\t') {
+    } else if (code == '\t') {
       result += ' ';
-    } else if (lead == '\n' || (lead >= 0x20 && lead != 0x7F && !c1_control)) {
+    } else if (code == '\n' || utf8proc_category(code) != UTF8PROC_CATEGORY_CC) {
       result += rest.substr(0, length);
     }
-    rest.remove_prefix(std::max<size_t>(length, 1));
+    rest.remove_prefix(length);
   }
   return result;
 }
@@ -70,8 +61,9 @@ std::string one_line(std::string_view text) { return replace_all(printable(text)
 size_t display_width(std::string_view text) {
   size_t width = 0;
   while (!text.empty()) {
-    width += character_width(text);
-    text.remove_prefix(std::max<size_t>(sequence_length(text), 1));
+    const Character character = first_character(text);
+    width += character.width();
+    text.remove_prefix(character.length);
   }
   return width;
 }
@@ -92,8 +84,13 @@ Strings wrapped(std::string_view text, size_t width) {
     for (std::string_view rest = trim(paragraph); !rest.empty();) {
       size_t cut = bytes_within(rest, std::max<size_t>(width, 2));
       if (cut < rest.size()) {
-        const size_t space = rest.rfind(' ', cut);
-        if (space != std::string_view::npos) cut = space;
+        size_t space = rest.rfind(' ', cut);
+        // What stands in backticks is a command, or a name with spaces.
+        const size_t opening = rest.rfind('`', space);
+        if (space != std::string_view::npos &&
+            std::ranges::count(rest.substr(0, space), '`') % 2 == 1 && opening > 0)
+          space = rest.rfind(' ', opening);
+        cut = space != std::string_view::npos ? space : std::min(rest.find(' '), rest.size());
       }
       lines.emplace_back(trim(rest.substr(0, cut)));
       rest = trim(rest.substr(cut));

@@ -23,7 +23,7 @@ std::string padded(std::string_view text, size_t width);
 // Cut to `width`, ending in "..." if anything was lost.
 std::string shortened(std::string_view text, size_t width);
 
-// Lines of at most `width` columns. Words longer than that are broken.
+// Lines of at most `width` columns. A longer word, such as a path, stays whole on its line.
 Strings wrapped(std::string_view text, size_t width);
 
 // "1.2 GB".

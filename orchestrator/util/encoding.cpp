@@ -2,9 +2,7 @@
 
 #include <curl/curl.h>
 #include <fmt/core.h>
-#include <iconv.h>
 #include <openssl/evp.h>
-#include <re2/re2.h>
 
 #include <array>
 
@@ -19,21 +17,6 @@ const unsigned char* as_bytes(std::string_view text) {
 }
 
 unsigned char* as_bytes(char* text) { return reinterpret_cast<unsigned char*>(text); }
-
-std::optional<std::string> converted(const char* encoding, std::string bytes) {
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<intptr_t>(converter) == -1) return std::nullopt;
-  std::string text(bytes.size() * 3, '\0');
-  char* in = bytes.data();
-  char* out = text.data();
-  size_t in_left = bytes.size();
-  size_t out_left = text.size();
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  if (in_left != 0) return std::nullopt;
-  text.resize(text.size() - out_left);
-  return text;
-}
 
 }  // namespace
 
@@ -106,31 +89,6 @@ std::string url_unescaped(std::string_view text) {
   const std::unique_ptr<char, decltype(&curl_free)> plain(
       curl_easy_unescape(nullptr, terminated.c_str(), 0, nullptr), curl_free);
   return plain.get();
-}
-
-std::optional<std::string> as_utf8(std::string_view bytes) {
-  static const RE2 wide_ascii(R"(^(?:\x00[\s!-~]){2}|^(?:[\s!-~]\x00){2})", RE2::Latin1);
-  static const RE2 utf8_letter(R"([\xC2-\xF4][\x80-\xBF])", RE2::Latin1);
-  std::optional<std::string> text;
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    text = converted("UTF-16", std::string(bytes));
-  } else if (RE2::PartialMatch({bytes.data(), bytes.size()}, wide_ascii)) {
-    text = converted(bytes[0] == '\0' ? "UTF-16BE" : "UTF-16LE", std::string(bytes));
-  } else if (!RE2::PartialMatch({bytes.data(), bytes.size()}, utf8_letter)) {
-    text = converted("WINDOWS-1252", std::string(bytes)).value_or(std::string(bytes));
-  } else {
-    text = bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-  }
-  if (!text) return std::nullopt;
-  std::string plain;
-  for (size_t i = 0; i < text->size(); ++i) {
-    if ((*text)[i] != '\r') {
-      plain += (*text)[i];
-    } else if ((*text)[i + 1] != '\n') {
-      plain += '\n';
-    }
-  }
-  return plain;
 }
 
 }  // namespace envmatrix

@@ -38,8 +38,4 @@ std::optional<std::string> from_base64(std::string_view text);
 std::string url_escaped(std::string_view text);
 std::string url_unescaped(std::string_view text);
 
-// Text as editors save it (a byte order mark, UTF-16, Windows-1252, CRLF) to UTF-8 with plain line
-// breaks. Nothing if it announces an encoding that it does not follow.
-std::optional<std::string> as_utf8(std::string_view bytes);
-
 }  // namespace envmatrix

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "facts/extensions.hpp"
 #include "verdict/check_names.hpp"
 
 namespace envmatrix {
@@ -19,11 +20,9 @@ Strings families_of_step(const Framework& framework, const std::string& step) {
 }
 
 bool compiles_at_run_time(const Stack& stack) {
-  const Strings users_of_nvcc = {"deep-gemm", "deepspeed", "flashinfer-python",
-                                 "gsplat",    "jittor",    "nvdiffrast",
-                                 "pycuda",    "pykeops"};
   return std::ranges::any_of(package_versions(stack), [&](const auto& package) {
-    return has(users_of_nvcc, package.first);
+    const KnownExtension* extension = known_extension(package.first);
+    return extension != nullptr && extension->runs_nvcc;
   });
 }
 
@@ -107,7 +106,7 @@ void BareCalls::excuse(const CheckReport& report, Findings& findings) const {
     if (!excusable || stands(finding, context_.known)) continue;
     finding.severity = Severity::note;
     finding.detail += (finding.detail.ends_with('.') ? " " : ". ") + *reason;
-    if (!of_nvcc) finding.fix.clear();
+    if (!of_nvcc) finding.fix = finding.second_fix = {};
   }
 }
 

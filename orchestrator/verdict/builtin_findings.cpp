@@ -20,7 +20,7 @@ Findings judge_device(const CheckContext& context, const CheckReport& report, co
   if (step.status == CheckStatus::pass) {
     if (const std::string folder = step.fact("unlisted-folder"); !folder.empty()) {
       return {
-          {Cause::no_gpu_access, Severity::note, folder,
+          {Rule::device_check, Cause::no_gpu_access, Severity::note, SubjectKind::file, folder,
            fmt::format("The driver is in {}, where this environment's loader does not look. The "
                        "checks ran with that folder on LD_LIBRARY_PATH.",
                        folder),
@@ -37,7 +37,8 @@ Findings judge_device(const CheckContext& context, const CheckReport& report, co
   const std::string library = step.fact("library");
   const bool stub = contains(library, "/stubs/") || contains(step.detail, "(34)");
   if (stub || contains(library, "/compat")) {
-    return {{Cause::no_gpu_access, Severity::fail, library,
+    return {{Rule::own_driver_library, Cause::no_gpu_access, Severity::fail, SubjectKind::file,
+             library,
              fmt::format(
                  "The environment's own {} is loaded in place of the host's driver. It is {}: {}.",
                  library,
@@ -49,18 +50,20 @@ Findings judge_device(const CheckContext& context, const CheckReport& report, co
   const auto hidden = context.stack.inventory->env.find("CUDA_VISIBLE_DEVICES");
   if (hidden != context.stack.inventory->env.end() &&
       context.stack.inventory->extent == Extent::system && contains(step.detail, "NO_DEVICE")) {
-    return {{Cause::no_gpu_access, Severity::fail, hidden->first,
+    return {{Rule::driver_variable, Cause::no_gpu_access, Severity::fail, SubjectKind::variable,
+             hidden->first,
              fmt::format("CUDA_VISIBLE_DEVICES=\"{}\" hides the GPU.", hidden->second),
              "Do not set it in the image or the matrix."}};
   }
   for (const SignatureMatch& match : find_signatures(step.detail)) {
     const Symptom symptom = match.signature->symptom;
-    if (symptom == Symptom::host_broken || symptom == Symptom::gpu_memory_full)
-      return {explain_symptom(context, seen, symptom)};
+    if (meaning_of(symptom).in_builtin_check == Cause::not_tested)
+      return {explain_symptom(context, seen, symptom, match.signature->advice)};
   }
-  return {with_known_cause(context, seen, {Cause::no_gpu_access},
-                           {Cause::not_tested, Severity::fail, seen.subject, seen.detail,
-                            "Run `envmatrix doctor` on the GPU's host."})};
+  return {
+      with_known_cause(context, seen, {Cause::no_gpu_access},
+                       {Rule::device_check, Cause::not_tested, Severity::fail, SubjectKind::driver,
+                        seen.subject, seen.detail, "Run `envmatrix doctor` on the GPU's host."})};
 }
 
 std::optional<Findings> judge_module(const CheckContext& context, const Step& step) {
@@ -75,11 +78,14 @@ std::optional<Findings> judge_module(const CheckContext& context, const Step& st
   if (outcomes.front() == 'n') {
     finding.detail += fmt::format(" The driver refuses it on {}.", question.gpu.capability.sm());
   } else if (outcomes.front() == 'p') {
+    finding.rule = Rule::module_check;
     finding.cause = Cause::ptx_too_new;
     finding.detail = fmt::format("The driver cannot compile the PTX of {}, which is newer than it.",
                                  finding.subject);
-    finding.fix = "Update the driver. Or keep it: " + finding.fix;
+    finding.second_fix = Remedy(KeepDriver()).then(finding.fix);
+    finding.fix = UpdateDriver();
   } else {
+    finding.rule = Rule::module_check;
     finding.cause = Cause::partial_coverage;
     finding.severity = std::max(finding.severity, Severity::warn);
     finding.detail =
@@ -103,7 +109,7 @@ std::optional<Findings> judge_nvrtc(const CheckContext& context, const CheckRepo
   if (step.status == CheckStatus::fail) {
     if (step.fact("knows").empty()) return std::nullopt;
     return Findings{
-        {Cause::gpu_too_old, Severity::fail, library,
+        {Rule::compiler_check, Cause::gpu_too_old, Severity::fail, SubjectKind::compiler, library,
          fmt::format("{} no longer compiles for {}.", title, question.gpu.capability.sm()),
          fix_by_older_build(question)}};
   }
@@ -121,7 +127,8 @@ std::optional<Findings> judge_nvrtc(const CheckContext& context, const CheckRepo
   }
   if (!step.fact("fallback").empty()) {
     findings.push_back(
-        {Cause::toolkit_too_old, framework != nullptr ? Severity::note : Severity::fail, library,
+        {Rule::compiler_check, Cause::toolkit_too_old,
+         framework != nullptr ? Severity::note : Severity::fail, SubjectKind::compiler, library,
          fmt::format("{} cannot compile for {}{}.", title, question.gpu.capability.sm(),
                      framework != nullptr
                          ? fmt::format(", so the framework has to fall back to compute_{}",
@@ -141,7 +148,7 @@ std::optional<Findings> judge_nvcc(const CheckContext& context, const CheckRepor
   if (framework != nullptr && framework->cuda && version &&
       version->major() != framework->cuda->major()) {
     findings.push_back(
-        {Cause::cuda_mismatch, Severity::warn, path,
+        {Rule::compiler_check, Cause::cuda_mismatch, Severity::warn, SubjectKind::compiler, path,
          fmt::format(
              "nvcc is of CUDA {}, and {} is built for CUDA {}: extensions cannot be built here.",
              version->text(), framework->title(), framework->cuda->text()),
@@ -160,12 +167,11 @@ std::optional<Findings> judge_nvcc(const CheckContext& context, const CheckRepor
       context,
       {report, path,
        fmt::format("nvcc {} cannot compile for this GPU: {}", step.fact("version"), said)},
-      symptom);
+      symptom, matches.empty() ? Remedy() : matches.front().signature->advice);
+  finding.subject_kind = SubjectKind::compiler;
   const Toolkit* toolkit = version ? toolkit_of(*version) : nullptr;
-  if (symptom == Symptom::host_compiler && toolkit != nullptr) {
-    finding.fix = fmt::format("Install g++ {} or older, and name it with -ccbin or NVCC_CCBIN.",
-                              toolkit->newest_gcc);
-  }
+  if (symptom == Symptom::host_compiler && toolkit != nullptr)
+    finding.fix = fix_by_host_compiler(*toolkit);
   const Generation* generation =
       context.target.gpu ? generation_of(context.target.gpu->capability) : nullptr;
   if (symptom == Symptom::architecture_unknown && generation != nullptr && version) {

@@ -8,6 +8,7 @@
 #include "util/display.hpp"
 #include "verdict/builtin_findings.hpp"
 #include "verdict/check_names.hpp"
+#include "verdict/fixes.hpp"
 #include "verdict/symptoms.hpp"
 
 namespace envmatrix {
@@ -16,10 +17,20 @@ namespace {
 // A first launch that needs no compiling takes a second or two.
 constexpr double slow_launch_seconds = 5;
 
-const std::string keep_jit_cache =
-    "Use a build with machine code for this GPU. Until then, keep the result: set CUDA_CACHE_PATH "
-    "to a "
-    "lasting folder and CUDA_CACHE_MAXSIZE=4294967296.";
+// The prediction's way round the wait, where it has one.
+Finding slow_jit_finding(const CheckContext& context, const std::string& subject,
+                         std::string detail) {
+  const auto known = std::ranges::find(context.known, Cause::jit_slow, &Finding::cause);
+  return {
+      .rule = Rule::launch_time,
+      .cause = Cause::jit_slow,
+      .severity = Severity::warn,
+      .subject_kind = SubjectKind::check,
+      .subject = subject,
+      .detail = std::move(detail),
+      .fix = known != context.known.end() ? known->fix : meaning_of(Symptom::slow_jit).finding.fix,
+      .second_fix = fix_by_keeping_jit_cache()};
+}
 
 std::string title_of(const CheckReport& report, const Step* step) {
   const bool named = step != nullptr && report.steps.size() > 1 && step->subject.empty();
@@ -57,23 +68,32 @@ Finding judge_failure(const CheckContext& context, const CheckReport& report, co
   const std::string subject = subject_of(context, report, step);
   const std::string title = title_of(report, step);
   Observation seen = {report, subject, fmt::format("{} {}", title, shortened(what, 500))};
-  Finding plain = {check_failed, Severity::fail, subject.empty() ? report.name : subject,
+  Finding plain = {Rule::check_ending,
+                   check_failed,
+                   Severity::fail,
+                   observed_kind(context, seen),
+                   subject.empty() ? report.name : subject,
                    seen.detail};
   const std::string fault = step != nullptr ? step->fault : "";
   if (fault == "wrong-result")
-    return {wrong_result, Severity::fail, plain.subject, seen.detail,
+    return {Rule::wrong_result,
+            wrong_result,
+            Severity::fail,
+            plain.subject_kind,
+            plain.subject,
+            seen.detail,
             with_known_cause(context, seen, {gpu_too_new}, plain).fix};
   if (fault == "cpu-only-build") return explain_symptom(context, seen, Symptom::cpu_only);
 
   // The step's own words first: the rest of the output may be about something else.
   for (const std::string& text : {step != nullptr ? step->detail : "", report.matches}) {
     for (const SignatureMatch& match : signatures_in(context, text)) {
-      if (!match.signature->always_a_failure && text == report.matches && fault != "no-gpu" &&
-          !contains(last_lines(report.output, 5), match.line))
+      if (!match.signature->is(Trait::always_fails) && text == report.matches &&
+          fault != "no-gpu" && !contains(last_lines(report.output, 5), match.line))
         continue;
       if (!contains(seen.detail, match.line))
         seen.detail = fmt::format("{} printed: {}", title, match.line);
-      return explain_symptom(context, seen, match.signature->symptom);
+      return explain_symptom(context, seen, match.signature->symptom, match.signature->advice);
     }
   }
   return fault == "no-gpu" ? explain_symptom(context, seen, Symptom::gpu_unseen) : plain;
@@ -87,7 +107,7 @@ Findings judge_time_out(const CheckContext& context, const CheckReport& report, 
           ? report.jit_seen
           : step != nullptr && has(Strings{"first-launch", "load-module"}, step->name);
   if (report.name == check_names::device) {
-    return {{Cause::not_tested, Severity::fail, "the driver",
+    return {{Rule::time_limit, Cause::not_tested, Severity::fail, SubjectKind::driver, "the driver",
              fmt::format("The driver did not answer within {:g} s.", limit),
              "See whether `nvidia-smi` answers on the host."}};
   }
@@ -96,11 +116,11 @@ Findings judge_time_out(const CheckContext& context, const CheckReport& report, 
         "{} reached its limit of {:g} s while the driver was compiling PTX, which can take many "
         "minutes.",
         title, limit);
-    return {{Cause::no_evidence, Severity::note, report.name, detail,
-             "Raise `timeout`, and run again."},
-            {Cause::jit_slow, Severity::warn, report.name, detail, keep_jit_cache}};
+    return {{Rule::time_limit, Cause::no_evidence, Severity::note, SubjectKind::check, report.name,
+             detail, "Raise `timeout`, and run again."},
+            slow_jit_finding(context, report.name, detail)};
   }
-  return {{Cause::timeout, Severity::fail, report.name,
+  return {{Rule::time_limit, Cause::timeout, Severity::fail, SubjectKind::check, report.name,
            fmt::format("{} did not end within {:g} s, and was stopped.", title, limit),
            "If it is only slow, raise `timeout`."}};
 }
@@ -110,14 +130,22 @@ std::optional<Finding> judge_ending(const CheckContext& context, const CheckRepo
                                     const Step* step) {
   const bool killed = report.signal == SIGKILL || report.exit_code == 128 + SIGKILL;
   if (killed && report.out_of_memory) {
-    return Finding{Cause::not_tested, Severity::fail, report.name,
+    return Finding{Rule::check_ending,
+                   Cause::not_tested,
+                   Severity::fail,
+                   SubjectKind::check,
+                   report.name,
                    title_of(report, step) + " was killed, as the container ran out of memory.",
                    "Free some of the host's memory, or lower --jobs."};
   }
   const std::string last = last_lines(report.output, 1);
   const std::string ending = last.empty() ? "." : ": " + last;
   if (report.signal != 0 && report.name == check_names::device) {
-    return Finding{Cause::not_tested, Severity::fail, "the driver",
+    return Finding{Rule::check_ending,
+                   Cause::not_tested,
+                   Severity::fail,
+                   SubjectKind::driver,
+                   "the driver",
                    fmt::format("The driver crashed as it started ({}).", strsignal(report.signal)),
                    "See whether `nvidia-smi` works on the host. After a driver update, reboot."};
   }
@@ -136,11 +164,12 @@ std::optional<Finding> judge_ending(const CheckContext& context, const CheckRepo
       return other.status == CheckStatus::skip &&
              contains(lower(other.detail), match.signature->text);
     };
-    if (!match.signature->always_a_failure || std::ranges::any_of(report.steps, explains)) continue;
+    if (!match.signature->is(Trait::always_fails) || std::ranges::any_of(report.steps, explains))
+      continue;
     const Observation seen = {
         report, "",
         fmt::format("{} exited with 0, but printed: {}", title_of(report, nullptr), match.line)};
-    return explain_symptom(context, seen, match.signature->symptom);
+    return explain_symptom(context, seen, match.signature->symptom, match.signature->advice);
   }
   return std::nullopt;
 }
@@ -152,10 +181,11 @@ std::optional<Finding> judge_load_time(const CheckContext& context, const CheckR
     return finding.cause == Cause::jit_slow && finding.subject == subject;
   });
   if (!compiled) return std::nullopt;
-  return Finding{
-      Cause::jit_slow, Severity::warn, subject,
-      fmt::format("The driver took {:.0f} s to compile PTX of {}.", step.seconds, subject),
-      keep_jit_cache};
+  Finding finding = slow_jit_finding(
+      context, subject,
+      fmt::format("The driver took {:.0f} s to compile PTX of {}.", step.seconds, subject));
+  finding.subject_kind = SubjectKind::file;
+  return finding;
 }
 
 std::optional<Finding> judge_launch_time(const CheckContext& context, const CheckReport& report,
@@ -164,13 +194,13 @@ std::optional<Finding> judge_launch_time(const CheckContext& context, const Chec
   // What the driver compiles here it caches, so the later checks no longer show the wait.
   if (step.name == "load-module") return judge_load_time(context, report, step);
   if (step.name != "first-launch") return std::nullopt;
-  const bool compiled = compiles_ptx(context, report);
-  return Finding{
-      Cause::jit_slow, compiled ? Severity::warn : Severity::note, report.name,
-      fmt::format(
-          "The first launch of the check {} took {:.0f} s{}.", report.name, step.seconds,
-          compiled ? ", as the driver compiled PTX" : ", with no sign that PTX was compiled"),
-      compiled ? keep_jit_cache : ""};
+  const std::string took =
+      fmt::format("The first launch of the check {} took {:.0f} s", report.name, step.seconds);
+  if (compiles_ptx(context, report))
+    return slow_jit_finding(context, report.name, took + ", as the driver compiled PTX.");
+  return Finding{Rule::launch_time, Cause::jit_slow,
+                 Severity::note,    SubjectKind::check,
+                 report.name,       took + ", with no sign that PTX was compiled."};
 }
 
 std::string summary_of(const CheckReport& report) {

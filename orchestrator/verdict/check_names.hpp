@@ -24,9 +24,4 @@ inline const std::string any_of_the_matrix = "*";
 // What is checked of a framework where there is no GPU.
 inline std::string import_of(const std::string& framework) { return "import-" + framework; }
 
-// One step of a check, for Finding::disproved_by.
-inline std::string step(const std::string& check, const std::string& subject) {
-  return check + ":" + subject;
-}
-
 }  // namespace envmatrix::check_names

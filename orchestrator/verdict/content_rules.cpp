@@ -33,12 +33,12 @@ void judge_cuda_demand(const Stack& stack, Findings& findings) {
   if (held.empty() &&
       std::ranges::any_of(stack.subjects, [](const Subject& one) { return has_code(&one); })) {
     findings.push_back(
-        {Cause::cuda_mismatch, Severity::note, subject,
+        {Rule::cuda_demand, Cause::cuda_mismatch, Severity::note, SubjectKind::toolkit, subject,
          fmt::format("Nothing in the environment shows whether it was built for {}.", subject)});
     return;
   }
   findings.push_back(
-      {Cause::no_build, Severity::fail, subject,
+      {Rule::cuda_demand, Cause::no_build, Severity::fail, SubjectKind::toolkit, subject,
        fmt::format("The cell asks for {}, and the environment holds {}.", subject,
                    held.empty() ? "no CUDA" : "CUDA " + join_in_words(held)),
        fmt::format(
@@ -46,13 +46,15 @@ void judge_cuda_demand(const Stack& stack, Findings& findings) {
            subject)});
 }
 
-// Beside other GPU software it may be there only as a dependency. A CPU torch never is.
+// Beside other GPU software it may be there only as a dependency. One that others are compiled
+// against never is.
 Severity cpu_build_stakes(const Stack& stack, const InstalledFramework& framework) {
   if (stack.gpu_framework() != nullptr) return Severity::note;
   const bool other_gpu_software = std::ranges::any_of(stack.subjects, [](const Subject& subject) {
     return (subject.role == Role::extension || subject.role == Role::plugin) && has_code(&subject);
   });
-  return other_gpu_software && framework.facts->name != "torch" ? Severity::warn : Severity::fail;
+  return other_gpu_software && !framework.facts->has_cxx_extensions ? Severity::warn
+                                                                    : Severity::fail;
 }
 
 void judge_frameworks(const Stack& stack, Findings& findings) {
@@ -64,8 +66,10 @@ void judge_frameworks(const Stack& stack, Findings& findings) {
     if (framework.has_gpu_code || damaged) continue;
     if (framework.cuda) {
       findings.push_back(
-          {Cause::no_evidence,
+          {Rule::cpu_build,
+           Cause::no_evidence,
            Severity::note,
+           SubjectKind::framework,
            framework.facts->name,
            fmt::format("{} says that it is built for CUDA {}, but none of its GPU code was found.",
                        framework.title(), framework.cuda->text()),
@@ -74,22 +78,22 @@ void judge_frameworks(const Stack& stack, Findings& findings) {
       continue;
     }
     findings.push_back(
-        {Cause::cpu_only_build,
+        {Rule::cpu_build,
+         Cause::cpu_only_build,
          cpu_build_stakes(stack, framework),
+         SubjectKind::framework,
          framework.facts->name,
          fmt::format("{} holds no GPU code: it is a build for the CPU.", framework.title()),
-         framework.facts->gpu_install,
+         ChangeBuild{.framework = framework.facts->name, .usual_way = framework.facts->gpu_install},
          {framework.facts->name}});
   }
-  if (gpu_build == nullptr || gpu_build->facts->name != "torch" ||
-      has(stack.demands.require, "torchvision"))
-    return;
-  const std::vector<const Subject*> vision = files_of_module(stack, "torchvision");
-  if (!vision.empty() && std::ranges::none_of(vision, has_code)) {
+  const std::string paired = gpu_build != nullptr ? gpu_build->facts->paired : "";
+  if (paired.empty() || has(stack.demands.require, paired)) return;
+  const std::vector<const Subject*> files = files_of_module(stack, paired);
+  if (!files.empty() && std::ranges::none_of(files, has_code)) {
     findings.push_back(
-        {Cause::cpu_only_build, Severity::warn, "torchvision",
-         "torchvision holds no GPU code, so its operators, such as NMS, work only on the CPU.",
-         build_with_cuda});
+        {Rule::cpu_build, Cause::cpu_only_build, Severity::warn, SubjectKind::package, paired,
+         paired + " holds no GPU code, so its operators work only on the CPU.", build_with_cuda});
   }
 }
 
@@ -111,8 +115,10 @@ void judge_required(const Stack& stack, Findings& findings) {
              contains_any(node.first, {inner + ".", inner + "/"});
     });
     findings.push_back(
-        {exists ? Cause::cpu_only_build : Cause::missing_library,
+        {Rule::required_module,
+         exists ? Cause::cpu_only_build : Cause::missing_library,
          Severity::fail,
+         SubjectKind::package,
          module,
          fmt::format("The matrix requires {}, {}.", module,
                      exists ? "which holds no GPU code"
@@ -130,13 +136,16 @@ void judge_evidence(const Stack& stack, Findings& findings) {
     judged = judged || has_code(&subject) || !subject.binary->damage.empty();
     if (subject.binary->damage.empty()) continue;
     const std::string shown = Stack::shown(subject.path);
-    findings.push_back({Cause::no_evidence, Severity::note, shown,
+    findings.push_back({Rule::unreadable_file, Cause::no_evidence, Severity::note,
+                        SubjectKind::file, shown,
                         fmt::format("{} cannot be read: {}.", shown, subject.binary->damage),
                         "Fetch or build it again."});
   }
   if (judged) return;
-  findings.push_back({Cause::no_evidence,
+  findings.push_back({Rule::nothing_to_judge,
+                      Cause::no_evidence,
                       Severity::note,
+                      SubjectKind::none,
                       "",
                       "No framework and no GPU code was found. Kernels that are compiled at run "
                       "time, or packed in a format of "

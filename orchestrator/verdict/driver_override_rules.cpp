@@ -34,8 +34,10 @@ void judge_compat_library(const Question& question, Findings& findings) {
   const bool geforce = !question.gpu.model.empty() && has(possible_brands(question.gpu), "geforce");
   if (newer ? !geforce : !compat->forced) return;
   findings.push_back(
-      {Cause::no_gpu_access,
+      {Rule::own_driver_library,
+       Cause::no_gpu_access,
        compat->forced && newer ? Severity::fail : Severity::warn,
+       SubjectKind::file,
        compat->path,
        fmt::format("{} the image's own libcuda of driver {} in place of the host's. {}",
                    compat->forced ? "LD_LIBRARY_PATH puts" : "The container toolkit may put",
@@ -68,13 +70,15 @@ void judge_jit_variables(const Question& question, Findings& findings) {
     });
     if (runs(support(group, machine))) continue;
     const std::string name = forced ? "CUDA_FORCE_PTX_JIT" : "CUDA_DISABLE_PTX_JIT";
-    findings.push_back({Cause::gpu_too_new,
+    findings.push_back({Rule::driver_variable,
+                        Cause::gpu_too_new,
                         Severity::fail,
+                        SubjectKind::variable,
                         name,
                         fmt::format("{}=1 rules out the only code that {} has for {}.", name,
                                     Stack::shown(subject.path), question.gpu.capability.sm()),
-                        "Unset it.",
-                        {check_names::step(check_names::modules, subject.path)}});
+                        UnsetVariable{name},
+                        {CheckStep(check_names::modules, subject.path)}});
     return;
   }
 }

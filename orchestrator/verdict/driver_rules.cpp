@@ -32,7 +32,7 @@ std::optional<Version> toolkit_in_use(const Stack& stack) {
 struct Runtime {
   std::string title;
   Version cuda;
-  std::string check;  // that starts it
+  std::string check;  // that starts it; a framework's has its name
   bool at_least = false;
 };
 
@@ -55,27 +55,33 @@ void judge_gpu_support(const Question& question, const Generation& generation, F
   const std::string driver = "driver " + question.driver->text();
   if (!driver_reaches(*question.driver, generation.first_driver)) {
     findings.push_back(
-        {Cause::driver_too_old,
+        {Rule::driver_for_gpu,
+         Cause::driver_too_old,
          Severity::fail,
+         SubjectKind::driver,
          driver,
          fmt::format("Driver {} is older than this GPU: {} ({}) came with branch {}.",
                      question.driver->text(), generation.name, generation.capability.sm(),
                      generation.first_driver.text()),
-         fmt::format("Update the driver to {} or newer.", working_drivers(question).lowest.text()),
+         UpdateDriver{working_drivers(question).lowest},
          {check_names::kernels}});
   } else if (const auto first = first_driver_of_model(question.gpu.model);
              first && !driver_reaches(*question.driver, *first)) {
     findings.push_back(
-        {Cause::driver_too_old,
+        {Rule::driver_for_gpu,
+         Cause::driver_too_old,
          Severity::warn,
+         SubjectKind::driver,
          driver,
          fmt::format("No driver before branch {} lists the {}.", first->text(), question.gpu.model),
-         fmt::format("Update the driver to {} or newer.", first->text()),
+         UpdateDriver{first},
          {check_names::kernels}});
   } else if (generation.last_branch && branch_of(*question.driver) > *generation.last_branch) {
     findings.push_back(
-        {Cause::gpu_too_old,
+        {Rule::driver_for_gpu,
+         Cause::gpu_too_old,
          Severity::fail,
+         SubjectKind::driver,
          driver,
          fmt::format("Driver {} no longer supports {} GPUs.", question.driver->text(),
                      generation.name),
@@ -88,8 +94,10 @@ void judge_unknown_gpu(const Question& question, Findings& findings) {
   const Version first = first_driver_of(question.gpu.capability);
   if (!question.driver || driver_reaches(*question.driver, first)) return;
   findings.push_back(
-      {Cause::driver_too_old,
+      {Rule::driver_for_gpu,
+       Cause::driver_too_old,
        Severity::fail,
+       SubjectKind::driver,
        "driver " + question.driver->text(),
        fmt::format(
            "Driver {} is older than this GPU: envmatrix's tables, which end at CUDA {}, have "
@@ -113,20 +121,26 @@ void judge_toolkit_floor(const Question& question, const Generation* generation,
   const std::string subject = "CUDA " + runtime.cuda.text();
   if (generation != nullptr && generation->last_branch &&
       branch_of(lowest) > *generation->last_branch) {
-    findings.push_back({Cause::gpu_too_old,
+    findings.push_back({Rule::driver_for_toolkit,
+                        Cause::gpu_too_old,
                         Severity::fail,
+                        SubjectKind::toolkit,
                         subject,
                         fmt::format("{}. The last for {} GPUs is {}.", needs, generation->name,
                                     *generation->last_branch),
-                        fix_by_older_build(question),
+                        fix_by_older_build(question, runtime.check),
                         {runtime.check}});
   } else if (question.driver && !driver_reaches(*question.driver, lowest)) {
-    Finding finding = {Cause::driver_too_old,
+    Finding finding = {Rule::driver_for_toolkit,
+                       Cause::driver_too_old,
                        Severity::fail,
+                       SubjectKind::toolkit,
                        subject,
                        fmt::format("{}, not {}.", needs, question.driver->text()),
-                       fix_by_driver(question, lowest),
+                       UpdateDriver{std::max(
+                           lowest, generation != nullptr ? generation->first_driver : Version())},
                        {runtime.check}};
+    finding.second_fix = fix_by_keeping_driver(question, runtime.check);
     if (forward_compatible_to(question, lowest)) {
       finding.severity = Severity::warn;
       finding.detail +=
@@ -135,8 +149,10 @@ void judge_toolkit_floor(const Question& question, const Generation* generation,
     }
     findings.push_back(std::move(finding));
   } else if (question.driver && beyond_tables) {
-    findings.push_back({Cause::no_evidence,
+    findings.push_back({Rule::driver_for_toolkit,
+                        Cause::no_evidence,
                         Severity::note,
+                        SubjectKind::toolkit,
                         subject,
                         needs + ". Which one, envmatrix's tables do not tell.",
                         "Measure on the GPU, or update envmatrix.",
@@ -144,8 +160,10 @@ void judge_toolkit_floor(const Question& question, const Generation* generation,
   } else if (question.driver && runtime.at_least &&
              !driver_reaches(*question.driver, lowest_driver(Version(12, 0)))) {
     findings.push_back(
-        {Cause::driver_too_old,
+        {Rule::driver_for_toolkit,
+         Cause::driver_too_old,
          Severity::note,
+         SubjectKind::toolkit,
          subject,
          "Nothing shows which CUDA built these files. If it was 12, they need driver "
          "525 or newer.",
@@ -175,11 +193,8 @@ Variables requirements_of(const Variables& env) {
 }
 
 Requirement evaluate_on(const std::string& expression, const Gpu& gpu, const Version& driver) {
-  const Toolkit* toolkit = toolkit_of_driver(driver);
-  Version cuda = toolkit != nullptr                         ? toolkit->cuda
-                 : driver < toolkits().front().linux_driver ? Version()
-                                                            : Version(99, 0);
-  if (branch_of(driver) == 565) cuda = Version(12, 7);  // a release with a driver, but no toolkit
+  const Version cuda = cuda_reported_by(driver).value_or(
+      driver < toolkits().front().linux_driver ? Version() : Version(99, 0));
   const Version exact = driver.size() == 1 ? Version(driver.major(), 999) : driver;
   return evaluate_requirement(expression, {cuda, exact, gpu.capability, possible_brands(gpu)});
 }
@@ -215,10 +230,12 @@ void judge_requirements(const Question& question, const Generation* generation,
             ? "depends on the brand that the driver reports; the NVIDIA toolkit may refuse"
             : "is not met, so the NVIDIA toolkit refuses";
     findings.push_back(
-        {outcome == Requirement::invalid ? Cause::no_gpu_access
+        {Rule::image_requirement,
+         outcome == Requirement::invalid ? Cause::no_gpu_access
          : by_driver                     ? Cause::driver_too_old
                                          : Cause::gpu_too_old,
          outcome == Requirement::depends_on_brand ? Severity::warn : Severity::fail,
+         SubjectKind::variable,
          name,
          fmt::format("The image's requirement \"{}\" ({}) {} to start it. Engines that attach "
                      "the GPU through CDI may not check this.",

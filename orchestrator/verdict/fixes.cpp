@@ -2,52 +2,69 @@
 
 #include <fmt/core.h>
 
-#include "facts/toolkits.hpp"
-
 namespace envmatrix {
 namespace {
 
-// ", such as torch==1.13.1 (driver 450.80.02 or newer)", or nothing.
-std::string example_release(const Question& question) {
-  if (question.stack.frameworks.empty()) return "";
-  const InstalledFramework& framework = question.stack.frameworks.front();
-  const Version installed = Version::parse_start(framework.version).value_or(Version());
-  const Release* release =
-      nearest_working_release(framework.facts->name, installed, {question.gpu, question.driver});
-  if (release == nullptr) return "";
-  Version driver = lowest_driver(release->cuda, question.driver);
-  if (const Generation* generation = generation_of(question.gpu.capability))
-    driver = std::max(driver, generation->first_driver);
-  return fmt::format(", such as {}=={} (CUDA {}, driver {} or newer)", release->framework,
-                     release->version.text(), release->cuda.text(), driver.text());
+std::string framework_to_change(const Stack& stack, const std::string& owner) {
+  if (stack.framework_named(owner) != nullptr) return owner;
+  return stack.frameworks.empty() ? "" : stack.frameworks.front().facts->name;
+}
+
+// From CUDA 13, only the libraries that are released apart from the toolkit keep a suffix.
+std::string wheel_of(const LibraryFamily& family, const Version& cuda) {
+  if (cuda.major() >= 13 && !family.keeps_suffix) return std::string(family.wheel);
+  return fmt::format("{}-cu{}", family.wheel, cuda.major());
 }
 
 }  // namespace
 
-std::string fix_by_newer_build(const Question& question) {
+Remedy fix_by_newer_build(const Question& question, const std::string& owner) {
   const Generation* generation = generation_of(question.gpu.capability);
-  const bool toolkit_would_do =
-      generation == nullptr ||
-      (question.stack.cuda && *question.stack.cuda >= generation->first_cuda);
-  if (toolkit_would_do) {
-    return fmt::format("Use a build with code for {}{}.", question.gpu.capability.sm(),
-                       example_release(question));
+  ChangeBuild change = {framework_to_change(question.stack, owner)};
+  if (generation == nullptr || question.stack.cuda >= generation->first_cuda) {
+    change.code_for = question.gpu.capability;
+  } else {
+    change.oldest_cuda = generation->first_cuda;
   }
-  return fmt::format("Use a build for CUDA {} or newer{}.", generation->first_cuda.text(),
-                     example_release(question));
+  return change;
 }
 
-std::string fix_by_older_build(const Question& question) {
+Remedy fix_by_older_build(const Question& question, const std::string& owner) {
   const Generation* generation = generation_of(question.gpu.capability);
-  const std::string limit =
-      generation != nullptr && generation->last_cuda
-          ? fmt::format(", for CUDA {} or older", generation->last_cuda->text())
-          : "";
-  return fmt::format("Use a build with code for {}{}{}.", question.gpu.capability.sm(), limit,
-                     example_release(question));
+  return ChangeBuild{.framework = framework_to_change(question.stack, owner),
+                     .code_for = question.gpu.capability,
+                     .newest_cuda = generation != nullptr ? generation->last_cuda : std::nullopt};
 }
 
-std::string fix_by_rebuilding(const Question& question, const Subject& subject) {
+Remedy fix_by_keeping_driver(const Question& question, const std::string& owner) {
+  const Generation* generation = generation_of(question.gpu.capability);
+  const Toolkit* supported = question.driver ? toolkit_of_driver(*question.driver) : nullptr;
+  if (supported == nullptr || (generation != nullptr && supported->cuda < generation->first_cuda))
+    return {};
+  const int major = supported->cuda.major();
+  return Remedy(KeepDriver())
+      .then(ChangeBuild{
+          .framework = framework_to_change(question.stack, owner),
+          .newest_cuda = major >= 11 ? Version(std::to_string(major)) : supported->cuda});
+}
+
+Remedy fix_by_older_library(const Question& question, const LibraryFamily& family) {
+  const Generation* generation = generation_of(question.gpu.capability);
+  const std::optional<Version>& cuda = question.stack.cuda;
+  const auto library = question.stack.libraries.find(std::string(family.name));
+  const InstalledFramework* framework = question.stack.gpu_framework();
+  const Toolkit* toolkit = cuda ? toolkit_of(*cuda) : nullptr;
+  const bool dropped = family.drops_from && question.gpu.capability < family.oldest_gpu &&
+                       library != question.stack.libraries.end() &&
+                       library->second.version >= family.drops_from;
+  if (!dropped || generation == nullptr || toolkit == nullptr ||
+      toolkit->oldest > generation->capability ||
+      (framework != nullptr && framework->facts->pins_libraries))
+    return {};
+  return PinPackage{wheel_of(family, *cuda), std::string(family.last_release)};
+}
+
+Remedy fix_by_rebuilding(const Question& question, const Subject& subject) {
   ComputeCapability arch = question.gpu.capability;
   const Generation* generation = generation_of(arch);
   const InstalledFramework* framework = question.stack.gpu_framework();
@@ -62,64 +79,55 @@ std::string fix_by_rebuilding(const Question& question, const Subject& subject) 
     }
     by_ptx = arch.major() != question.gpu.capability.major();
   }
-  const std::string gencode =
-      fmt::format("-gencode arch=compute_{0},code={1}_{0}", arch.number, by_ptx ? "compute" : "sm");
-  const bool for_torch =
-      !subject.binary->torch_imports.empty() || question.stack.framework_named("torch") != nullptr;
-  const std::string flags = for_torch
-                                ? fmt::format("TORCH_CUDA_ARCH_LIST=\"{}{}\" (for nvcc itself, {})",
-                                              arch.text(), by_ptx ? "+PTX" : "", gencode)
-                                : gencode;
-  std::string with;
+  Rebuild rebuild = {subject.owner.empty() ? std::string(file_name(subject.path)) : subject.owner,
+                     {by_ptx ? CodeKind::ptx : CodeKind::sass, arch}};
+  for (const Framework& one : frameworks()) {
+    const bool built_on_it = question.stack.framework_named(one.name) != nullptr ||
+                             (one.has_cxx_extensions && !subject.binary->torch_imports.empty());
+    if (built_on_it && rebuild.variable.empty()) rebuild.variable = one.architecture_variable;
+  }
   if (toolkit != nullptr && toolkit->oldest <= arch) {
-    with = fmt::format(", using the CUDA {} toolkit, as {} does", toolkit->cuda.text(),
-                       framework->facts->name);
+    rebuild.oldest_cuda = toolkit->cuda;
+    rebuild.framework = framework->facts->name;
   } else if (generation != nullptr) {
-    with = fmt::format(", using CUDA {} {}", generation->first_cuda.text(),
-                       generation->last_cuda ? "to " + generation->last_cuda->text() : "or newer");
+    rebuild.oldest_cuda = generation->first_cuda;
+    rebuild.newest_cuda = generation->last_cuda;
   }
-  return fmt::format("Rebuild {} with {}{}.",
-                     subject.owner.empty() ? std::string(file_name(subject.path)) : subject.owner,
-                     flags, with);
+  return rebuild;
 }
 
-std::string fix_by_driver(const Question& question, const Version& lowest) {
-  const Generation* generation = generation_of(question.gpu.capability);
-  const Toolkit* supported = question.driver ? toolkit_of_driver(*question.driver) : nullptr;
-  const bool can_update = generation == nullptr || !generation->last_branch ||
-                          branch_of(lowest) <= *generation->last_branch;
-  const std::string update =
-      can_update ? fmt::format("Update the driver to {} or newer.", lowest.text()) : "";
-  if (supported == nullptr || (generation != nullptr && supported->cuda < generation->first_cuda)) {
-    return can_update ? update : fix_by_older_build(question);
-  }
-  return fmt::format("{} a build for CUDA {} or older{}.",
-                     can_update ? update + " Or keep it, and use" : "Use",
-                     supported->cuda.major() >= 11 ? fmt::format("{}.x", supported->cuda.major())
-                                                   : supported->cuda.text(),
-                     example_release(question));
-}
-
-std::string fix_by_installing(const Stack& stack, const std::string& soname) {
+Remedy fix_by_installing(const Stack& stack, const std::string& soname) {
   const LibraryFamily* family = library_family(soname);
-  if (family == nullptr || family->wheel.empty()) {
-    return fmt::format("Install {}, or put its folder on LD_LIBRARY_PATH.", soname);
+  if (family == nullptr || family->wheel.empty()) return InstallLibrary{soname};
+  InstallLibrary install = {std::string(family->title),
+                            cuda_of_runtime(soname) ? cuda_of_runtime(soname) : stack.cuda};
+  if (!install.cuda) return install;
+  if (install.cuda->major() >= 11) {
+    install.wheel = wheel_of(*family, *install.cuda);
+  } else {
+    install.conda = {"cudatoolkit=" + install.cuda->text()};
   }
-  const std::optional<Version> cuda =
-      cuda_of_runtime(soname) ? cuda_of_runtime(soname) : stack.cuda;
-  if (!cuda) return fmt::format("Install {}, or put its folder on LD_LIBRARY_PATH.", family->title);
-  if (cuda->major() < 11) {
-    return fmt::format("Add conda's cudatoolkit={}{}, or start from an image that has it.",
-                       cuda->text(), family->name == "cudnn" ? " and cudnn" : "");
+  // cuDNN has major versions of its own for each CUDA.
+  const std::optional<Version> version = version_in_name(soname);
+  if (family->name != "cudnn" || !version) return install;
+  if (install.conda.empty()) {
+    install.wheel += fmt::format("=={}.*", version->major());
+  } else {
+    install.conda.push_back(fmt::format("cudnn={}", version->major()));
   }
-  // From CUDA 13, only the libraries that are released apart from the toolkit keep a suffix.
-  const bool suffixed =
-      cuda->major() < 13 ||
-      has(Strings{"cudnn", "nccl", "cusparseLt", "nvshmem", "cutensor"}, family->name);
-  return fmt::format(
-      "Install {}{} and put its lib folder on LD_LIBRARY_PATH, or start from a CUDA {} runtime "
-      "image.",
-      family->wheel, suffixed ? fmt::format("-cu{}", cuda->major()) : "", cuda->major());
+  return install;
+}
+
+Remedy fix_by_host_compiler(const Toolkit& toolkit) {
+  return Advice{fmt::format("Install g++ {}, the newest that CUDA {} supports, and build with it.",
+                            toolkit.newest_gcc, toolkit.cuda.text()),
+                fmt::format("export CC=gcc-{0} CXX=g++-{0} NVCC_PREPEND_FLAGS='-ccbin g++-{0}'",
+                            toolkit.newest_gcc)};
+}
+
+Remedy fix_by_keeping_jit_cache() {
+  return SetVariable{"CUDA_CACHE_MAXSIZE", "4294967296",
+                     "Keep what the driver compiles, with CUDA_CACHE_PATH on a lasting folder."};
 }
 
 }  // namespace envmatrix

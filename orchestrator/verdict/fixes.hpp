@@ -1,7 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
+#include "facts/toolkits.hpp"
+#include "model/remedy.hpp"
+#include "model/target.hpp"
 #include "stack/stack.hpp"
 
 namespace envmatrix {
@@ -13,16 +17,20 @@ struct Question {
   std::optional<Version> driver;
 };
 
-// Which build of the framework, or which toolkit, serves this GPU.
-std::string fix_by_newer_build(const Question& question);
-std::string fix_by_older_build(const Question& question);
-
-// The flags, and the toolkit that they need.
-std::string fix_by_rebuilding(const Question& question, const Subject& subject);
-
-// A newer driver, and a way that leaves the driver alone where there is one.
-std::string fix_by_driver(const Question& question, const Version& lowest);
-
-std::string fix_by_installing(const Stack& stack, const std::string& soname);
+// What a build has to have to serve this GPU. It is one of `owner` if that is a framework, and else
+// of the environment's first.
+Remedy fix_by_newer_build(const Question& question, const std::string& owner = "");
+Remedy fix_by_older_build(const Question& question, const std::string& owner = "");
+// Empty if no toolkit for the driver knows the GPU.
+Remedy fix_by_keeping_driver(const Question& question, const std::string& owner);
+// The library's last release for this GPU. Empty if it has not dropped the GPU, or has no such
+// wheel.
+Remedy fix_by_older_library(const Question& question, const LibraryFamily& family);
+Remedy fix_by_rebuilding(const Question& question, const Subject& subject);
+Remedy fix_by_installing(const Stack& stack, const std::string& soname);
+// The newest g++ that the toolkit takes.
+Remedy fix_by_host_compiler(const Toolkit& toolkit);
+// For PTX that takes long to compile.
+Remedy fix_by_keeping_jit_cache();
 
 }  // namespace envmatrix

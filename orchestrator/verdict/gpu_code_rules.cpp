@@ -28,8 +28,8 @@ bool gpu_is_older(const FatbinGroup& group, ComputeCapability gpu) {
          });
 }
 
-Strings disproof_of(const Subject& subject) {
-  return {check_names::step(check_names::modules, subject.path)};
+CheckSteps disproof_of(const Subject& subject) {
+  return {CheckStep(check_names::modules, subject.path)};
 }
 
 uint64_t count_fatbins(const Binary& binary) {
@@ -42,28 +42,31 @@ Finding ptx_finding(const Question& question, const Subject& subject, const Fatb
   const int version = ptx_needed(group, question.gpu.capability);
   const Toolkit* toolkit = first_toolkit_with_ptx(version);
   const std::string shown = Stack::shown(subject.path);
-  std::string fix = subject.role == Role::framework || subject.role == Role::vendor
-                        ? fix_by_newer_build(question)
-                        : fix_by_rebuilding(question, subject);
+  const Remedy by_building = subject.role == Role::framework || subject.role == Role::vendor
+                                 ? fix_by_newer_build(question, subject.owner)
+                                 : fix_by_rebuilding(question, subject);
   const Generation* generation = generation_of(question.gpu.capability);
-  if (question.driver &&
+  const bool can_update =
+      question.driver &&
       (generation == nullptr || !generation->last_branch ||
-       (toolkit != nullptr && toolkit->linux_driver.major() <= *generation->last_branch))) {
-    fix = fmt::format(
-        "Update the driver to {}. Or keep it: {}",
-        toolkit != nullptr ? toolkit->linux_driver.text() + " or newer" : "the newest", fix);
-  }
+       (toolkit != nullptr && toolkit->linux_driver.major() <= *generation->last_branch));
+  const UpdateDriver update = {toolkit != nullptr ? std::optional(toolkit->linux_driver)
+                                                  : std::nullopt};
   return {
+      Rule::ptx_version,
       Cause::ptx_too_new,
       stakes(question.stack, subject),
+      kind_of(subject),
       shown,
       fmt::format(
           "{} has no machine code for {}, and its PTX (version {}{}) is newer than {} can compile.",
           shown, question.gpu.capability.sm(), ptx_version_text(version),
           toolkit != nullptr ? ", from CUDA " + toolkit->cuda.text() : "",
           question.driver ? "driver " + question.driver->text() : "the last driver for this GPU"),
-      fix,
-      disproof_of(subject)};
+      can_update ? update : by_building,
+      disproof_of(subject),
+      false,
+      can_update ? Remedy(KeepDriver()).then(by_building) : Remedy()};
 }
 
 Finding jit_finding(const Question& question, const Subject& subject, const Machine& machine) {
@@ -76,17 +79,20 @@ Finding jit_finding(const Question& question, const Subject& subject, const Mach
   const std::string shown = Stack::shown(subject.path);
   const bool rebuildable = subject.role != Role::framework && subject.role != Role::vendor;
   return {
+      Rule::ptx_jit,
       Cause::jit_slow,
       slow && stakes(question.stack, subject) == Severity::fail ? Severity::warn : Severity::note,
+      kind_of(subject),
       shown,
       fmt::format("{} has no machine code for {}, so the driver compiles its PTX{} on first use{}.",
                   shown, question.gpu.capability.sm(),
                   bytes > 0 ? " (" + size_in_words(bytes) + ")" : "",
                   slow ? ", which can take minutes" : ""),
-      fmt::format(
-          "{} Until then, keep the result: set CUDA_CACHE_PATH to a lasting folder and "
-          "CUDA_CACHE_MAXSIZE=4294967296.",
-          rebuildable ? fix_by_rebuilding(question, subject) : fix_by_newer_build(question))};
+      rebuildable ? fix_by_rebuilding(question, subject)
+                  : fix_by_newer_build(question, subject.owner),
+      {},
+      false,
+      fix_by_keeping_jit_cache()};
 }
 
 // NVIDIA's linker then refuses the fatbin. What the driver does is not documented.
@@ -118,14 +124,16 @@ std::optional<Finding> gap_finding(const Question& question, const Subject& subj
   if (example == nullptr || subject.role == Role::vendor || subject.role == Role::unused)
     return std::nullopt;
   const std::string shown = Stack::shown(subject.path);
-  return Finding{Cause::partial_coverage,
+  return Finding{Rule::fatbin_gaps,
+                 Cause::partial_coverage,
                  Severity::warn,
+                 kind_of(subject),
                  shown,
                  fmt::format("{} of the {} fatbins in {} cannot run on {} (one has {}). Their "
                              "kernels fail when called.",
                              gaps, count_fatbins(*subject.binary), shown,
                              question.gpu.capability.sm(), code_in_words(*example)),
-                 subject.role == Role::framework ? fix_by_newer_build(question)
+                 subject.role == Role::framework ? fix_by_newer_build(question, subject.owner)
                                                  : fix_by_rebuilding(question, subject),
                  disproof_of(subject)};
 }
@@ -143,14 +151,16 @@ std::optional<Finding> compression_finding(const Question& question, const Subje
     return std::nullopt;
   }
   const std::string shown = Stack::shown(subject.path);
-  return Finding{Cause::driver_too_old,
+  return Finding{Rule::fatbin_compression,
+                 Cause::driver_too_old,
                  Severity::warn,
+                 kind_of(subject),
                  shown,
                  fmt::format("The code in {} is compressed with zstd, which drivers before 550 may "
                              "refuse with \"device "
                              "kernel image is invalid\".",
                              shown),
-                 "Update the driver to 550.54.14 or newer.",
+                 UpdateDriver{toolkit_of(Version(12, 4))->linux_driver},
                  disproof_of(subject)};
 }
 
@@ -165,7 +175,8 @@ void judge_file(const Question& question, const Subject& subject, const Machine&
     findings.push_back(ptx_finding(question, subject, deciding));
   } else if (level == Support::unpromised) {
     if (stakes(question.stack, subject) != Severity::fail) return;
-    findings.push_back({Cause::no_evidence, Severity::note, shown,
+    findings.push_back({Rule::tegra_code, Cause::no_evidence, Severity::note, kind_of(subject),
+                        shown,
                         fmt::format("{} has {}. NVIDIA does not promise that code for another "
                                     "architecture runs on or from "
                                     "Tegra, even within a generation.",
@@ -181,7 +192,7 @@ void judge_file(const Question& question, const Subject& subject, const Machine&
                                first_toolkit_with_ptx(ptx_needed(deciding, machine.gpu)) == nullptr;
     if (beyond_tables && stakes(question.stack, subject) == Severity::fail) {
       findings.push_back(
-          {Cause::no_evidence, Severity::note, shown,
+          {Rule::ptx_version, Cause::no_evidence, Severity::note, kind_of(subject), shown,
            fmt::format("{} runs only by PTX, and both that and driver {} are newer than "
                        "envmatrix's tables.",
                        shown, question.driver->text()),
@@ -216,7 +227,8 @@ void note_tuned_gaps(const Question& question, const Machine& machine, Findings&
   }
   if (files.empty()) return;
   findings.push_back(
-      {Cause::partial_coverage, Severity::note, files.front(),
+      {Rule::tuned_fatbins, Cause::partial_coverage, Severity::note, SubjectKind::file,
+       files.front(),
        fmt::format(
            "{}{} also holds fatbins that are tuned for other GPUs. Such code is chosen at run "
            "time, so "
@@ -285,11 +297,14 @@ Finding no_code_finding(const Question& question, const Subject& subject) {
   const FatbinGroup& group = *needed_groups(subject, machine_of(question)).front();
   const bool older = gpu_is_older(group, question.gpu.capability);
   const std::string shown = Stack::shown(subject.path);
-  Finding finding = {older ? Cause::gpu_too_old : Cause::gpu_too_new,
+  Finding finding = {Rule::gpu_code,
+                     older ? Cause::gpu_too_old : Cause::gpu_too_new,
                      stakes(question.stack, subject),
+                     kind_of(subject),
                      shown,
                      fmt::format("{} has {}.", shown, code_in_words(group)),
-                     older ? fix_by_older_build(question) : fix_by_newer_build(question),
+                     older ? fix_by_older_build(question, subject.owner)
+                           : fix_by_newer_build(question, subject.owner),
                      disproof_of(subject)};
   if (subject.role == Role::extension || subject.role == Role::plugin)
     finding.cause = Cause::extension_arch;
@@ -297,10 +312,18 @@ Finding no_code_finding(const Question& question, const Subject& subject) {
       (subject.role == Role::standalone && !may_hold_tuned_code(subject))) {
     finding.fix = fix_by_rebuilding(question, subject);
   }
+  for (const GpuImage& image : group.images) {
+    if (!group.assumed) add_once(finding.evidence.code, image.name());
+  }
+  if (subject.family != nullptr) {
+    finding.evidence.libraries = {std::string(subject.family->name)};
+    if (Remedy pin = fix_by_older_library(question, *subject.family); !pin.empty())
+      finding.fix = std::move(pin);
+  }
   if (finding.severity != Severity::fail) finding.cause = Cause::partial_coverage;
   if (subject.role == Role::unused) {
     finding.detail += " Nothing that was judged loads it.";
-    finding.fix.clear();
+    finding.fix = {};
   }
   return finding;
 }

@@ -4,10 +4,10 @@
 #include <memory>
 #include <set>
 
+#include "stack/stack_versions.hpp"
 #include "util/display.hpp"
 #include "verdict/check_names.hpp"
 #include "verdict/rules.hpp"
-#include "stack/stack_versions.hpp"
 
 namespace envmatrix {
 namespace {
@@ -17,9 +17,8 @@ const Subject* subject_at(const Stack& stack, const std::string& path) {
   return found == stack.subjects.end() ? nullptr : &*found;
 }
 
-Strings disproof_of(const std::string& path) {
-  return {check_names::step(check_names::load, path),
-          check_names::step(check_names::extensions, path)};
+CheckSteps disproof_of(const std::string& path) {
+  return {CheckStep(check_names::load, path), CheckStep(check_names::extensions, path)};
 }
 
 void judge_missing(const Stack& stack, Findings& findings) {
@@ -28,26 +27,29 @@ void judge_missing(const Stack& stack, Findings& findings) {
   for (const MissingLibrary& missing : stack.missing) {
     const LibraryFamily* family = library_family(missing.soname);
     const Subject* needer = subject_at(stack, missing.needed_by);
-    const bool of_torch =
-        missing.soname.starts_with("libtorch") || missing.soname.starts_with("libc10");
-    if (needer == nullptr || needer->role == Role::unused || (family == nullptr && !of_torch))
+    const Framework* maker = framework_of_library(missing.soname);
+    if (needer == nullptr || needer->role == Role::unused ||
+        (family == nullptr && maker == nullptr))
       continue;
     if ((family != nullptr && family->importance == Importance::driver) ||
         !reported.insert(missing.soname).second)
       continue;
     const std::string shown = Stack::shown(missing.needed_by);
     const bool linked = has(needer->binary->needed, missing.soname);
-    const InstalledFramework* torch = stack.framework_named("torch");
+    const InstalledFramework* installed =
+        maker != nullptr ? stack.framework_named(maker->name) : nullptr;
+    Remedy fix = fix_by_installing(stack, missing.soname);
+    if (maker != nullptr)
+      fix = installed != nullptr
+                ? fmt::format("Rebuild or reinstall it for {}.", installed->title())
+                : fmt::format("Install the {} that it was built for.", maker->name);
     findings.push_back(
-        {of_torch && torch != nullptr ? Cause::abi_mismatch : Cause::missing_library,
-         Severity::fail, missing.soname,
+        {Rule::missing_library, installed != nullptr ? Cause::abi_mismatch : Cause::missing_library,
+         Severity::fail, SubjectKind::library, missing.soname,
          fmt::format(
              "{} needs {}, which is nowhere on the loader's path.{}", shown, missing.soname,
              linked ? "" : " The framework then runs on the CPU, or stops at the first GPU call."),
-         !of_torch          ? fix_by_installing(stack, missing.soname)
-         : torch != nullptr ? fmt::format("Rebuild or reinstall it for {}.", torch->title())
-                            : "Install the torch that it was built for.",
-         linked ? disproof_of(missing.needed_by) : Strings{needer->owner}});
+         fix, linked ? disproof_of(missing.needed_by) : CheckSteps{needer->owner}});
   }
 }
 
@@ -78,7 +80,8 @@ void judge_cuda_match(const Stack& stack, Findings& findings) {
                        (has(framework->facts->companions, subject.owner) && shares_runtime) ||
                        (shares_runtime && std::min(own, *other).major() < 11);
     const std::string shown = Stack::shown(subject.path);
-    findings.push_back({Cause::cuda_mismatch, fatal ? Severity::fail : Severity::warn, shown,
+    findings.push_back({Rule::extension_cuda, Cause::cuda_mismatch,
+                        fatal ? Severity::fail : Severity::warn, SubjectKind::file, shown,
                         fmt::format("{} was built with CUDA {}, and {} with CUDA {}.", shown,
                                     other->text(), framework->title(), own.text()),
                         fmt::format("Rebuild or reinstall {} for CUDA {}.",
@@ -93,12 +96,12 @@ std::string demangled(const std::string& symbol) {
   return shortened(text.substr(0, text.find('(')), 80);
 }
 
-void judge_torch_symbols(const Stack& stack, Findings& findings) {
-  const InstalledFramework* torch = stack.framework_named("torch");
+void judge_framework_symbols(const Stack& stack, Findings& findings) {
+  const InstalledFramework* framework = stack.extended_framework();
   const auto provides_symbols = [](const Subject& subject) {
     return subject.role == Role::framework && !subject.binary->torch_exports.empty();
   };
-  if (torch == nullptr || std::ranges::none_of(stack.subjects, provides_symbols)) return;
+  if (framework == nullptr || std::ranges::none_of(stack.subjects, provides_symbols)) return;
   const auto provided = [&](const std::string& symbol) {
     const uint32_t hash = symbol_hash(symbol);
     return std::ranges::any_of(stack.subjects, [&](const Subject& subject) {
@@ -111,13 +114,12 @@ void judge_torch_symbols(const Stack& stack, Findings& findings) {
     if (absent == subject.binary->torch_imports.end()) continue;
     const std::string shown = Stack::shown(subject.path);
     findings.push_back(
-        {Cause::abi_mismatch, Severity::fail, shown,
-         fmt::format("{} needs {}, which {} does not provide: it was built against another torch.",
-                     shown, demangled(*absent), torch->title()),
-         fmt::format(
-             "Rebuild {} against this torch (pip install --no-build-isolation --no-cache-dir), or "
-             "install the release that goes with it.",
-             subject.owner.empty() ? shown : subject.owner),
+        {Rule::framework_symbols, Cause::abi_mismatch, Severity::fail, SubjectKind::file, shown,
+         fmt::format("{} needs {}, which {} does not provide: it was built against another {}.",
+                     shown, demangled(*absent), framework->title(), framework->facts->name),
+         fmt::format("Rebuild {} against this {} (`pip install --no-build-isolation "
+                     "--no-cache-dir`), or install the release that goes with it.",
+                     subject.owner.empty() ? shown : subject.owner, framework->facts->name),
          disproof_of(subject.path)});
   }
 }
@@ -147,7 +149,7 @@ void judge_runtime_versions(const Stack& stack, Findings& findings) {
         continue;
       const std::string shown = Stack::shown(subject.path);
       findings.push_back(
-          {Cause::abi_mismatch, Severity::fail, shown,
+          {Rule::system_symbols, Cause::abi_mismatch, Severity::fail, SubjectKind::file, shown,
            fmt::format("{} needs {}, and the environment provides only {}{}.", shown, needed,
                        family, provided->text()),
            family == "GLIBC_"
@@ -161,8 +163,10 @@ void judge_runtime_versions(const Stack& stack, Findings& findings) {
 void judge_gpu_access(const Stack& stack, Findings& findings) {
   if (stack.driver_library && contains(*stack.driver_library, "/stubs/")) {
     findings.push_back(
-        {Cause::no_gpu_access,
+        {Rule::own_driver_library,
+         Cause::no_gpu_access,
          Severity::fail,
+         SubjectKind::file,
          *stack.driver_library,
          fmt::format("LD_LIBRARY_PATH leads to {}, a stub for linking, before the real driver.",
                      *stack.driver_library),
@@ -173,8 +177,10 @@ void judge_gpu_access(const Stack& stack, Findings& findings) {
   if (capabilities != stack.inventory->env.end() && !capabilities->second.empty() &&
       !contains_any(capabilities->second, {"compute", "all"})) {
     findings.push_back(
-        {Cause::no_gpu_access,
+        {Rule::driver_variable,
+         Cause::no_gpu_access,
          Severity::fail,
+         SubjectKind::variable,
          capabilities->first,
          fmt::format("NVIDIA_DRIVER_CAPABILITIES={} leaves CUDA out of the container.",
                      capabilities->second),
@@ -188,7 +194,7 @@ void judge_gpu_access(const Stack& stack, Findings& findings) {
 void judge_linking(const Stack& stack, Findings& findings) {
   judge_cuda_match(stack, findings);
   judge_missing(stack, findings);
-  judge_torch_symbols(stack, findings);
+  judge_framework_symbols(stack, findings);
   judge_runtime_versions(stack, findings);
   judge_gpu_access(stack, findings);
 }

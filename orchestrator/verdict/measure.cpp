@@ -22,32 +22,33 @@ const CheckReport* device_report(const std::vector<CheckReport>& reports) {
 
 // What passed, in the words of Finding::disproved_by. With no GPU, only loading proves anything.
 void add_proofs(const CheckReport& report, const CheckResult& result, bool measured,
-                std::set<std::string>& proofs) {
+                std::set<CheckStep>& proofs) {
   for (const Step& step : report.steps) {
     if (step.status == CheckStatus::pass && !step.subject.empty())
-      proofs.insert(check_names::step(report.name, step.subject));
+      proofs.insert(CheckStep(report.name, step.subject));
   }
   if (measured && result.status == CheckStatus::pass)
     proofs.insert(report.from_matrix ? check_names::any_of_the_matrix : report.name);
 }
 
 // Steps that the driver refused in a way that proves nothing by itself, but clears nothing either.
-void add_doubts(const CheckReport& report, std::set<std::string>& doubts) {
+void add_doubts(const CheckReport& report, std::set<CheckStep>& doubts) {
   for (const Step& step : report.steps) {
     if (report.name == check_names::modules && step.status == CheckStatus::skip)
-      doubts.insert(check_names::step(report.name, step.subject));
+      doubts.insert(CheckStep(report.name, step.subject));
   }
 }
 
 bool fails(const Finding& finding) { return finding.severity == Severity::fail; }
 
-Finding disagreement(const std::string& subject, std::string detail) {
-  return {Cause::disagreement, Severity::note, subject, std::move(detail)};
+Finding disagreement(const Finding& about, std::string detail) {
+  return {Rule::disagreement, Cause::disagreement, Severity::note,
+          about.subject_kind, about.subject,       std::move(detail)};
 }
 
 // A failure that was seen always stands. A pass clears only what a check exercised.
 Findings reconcile(const Findings& predicted, const Findings& seen,
-                   const std::set<std::string>& proofs, const std::set<std::string>& doubts,
+                   const std::set<CheckStep>& proofs, const std::set<CheckStep>& doubts,
                    bool measured) {
   const auto first_failure = std::ranges::find_if(seen, fails);
   const bool settled = std::ranges::none_of(
@@ -56,20 +57,18 @@ Findings reconcile(const Findings& predicted, const Findings& seen,
   Findings findings = seen;
   for (Finding finding : predicted) {
     const bool repeated = std::ranges::any_of(seen, [&](const Finding& other) {
-      return other.cause == finding.cause && other.subject == finding.subject &&
-             other.detail.starts_with(finding.detail);
+      return other.rule == Rule::gpu_code && other.is_same_fault(finding);
     });
     const auto proof = std::ranges::find_if(
-        finding.disproved_by, [&](const std::string& name) { return proofs.contains(name); });
+        finding.disproved_by, [&](const CheckStep& step) { return proofs.contains(step); });
     const bool doubted = std::ranges::any_of(
-        finding.disproved_by, [&](const std::string& name) { return doubts.contains(name); });
+        finding.disproved_by, [&](const CheckStep& step) { return doubts.contains(step); });
     if (proof != finding.disproved_by.end()) {
       if (!fails(finding)) continue;
       findings.push_back(disagreement(
-          finding.subject,
-          fmt::format("The prediction was {}, but the check {} passed. It said: {}",
-                      name_of(finding.cause), proof->substr(0, proof->find(':')), finding.detail)));
-      if (proof->starts_with(check_names::modules))
+          finding, fmt::format("The prediction was {}, but the check {} passed. It said: {}",
+                               name_of(finding.cause), proof->check, finding.detail)));
+      if (proof->check == check_names::modules)
         findings.back().detail +=
             " The driver loaded a sample of the file; none of its kernels was launched.";
     } else if (passed && fails(finding) && !finding.binding && !doubted) {
@@ -77,7 +76,7 @@ Findings reconcile(const Findings& predicted, const Findings& seen,
       finding.detail += " The checks passed, but none of them exercises this.";
       findings.push_back(finding);
       findings.push_back(disagreement(
-          finding.subject,
+          finding,
           fmt::format("The prediction was {}, but every check passed.", name_of(finding.cause))));
     } else if (!repeated) {
       findings.push_back(finding);
@@ -85,9 +84,9 @@ Findings reconcile(const Findings& predicted, const Findings& seen,
   }
   if (measured && first_failure != seen.end() && first_failure->cause != Cause::not_tested &&
       std::ranges::none_of(predicted, fails)) {
-    findings.push_back(disagreement(first_failure->subject,
-                                    "No failure was predicted, but the measurement shows " +
-                                        name_of(first_failure->cause) + "."));
+    findings.push_back(
+        disagreement(*first_failure, "No failure was predicted, but the measurement shows " +
+                                         name_of(first_failure->cause) + "."));
   }
   return findings;
 }
@@ -112,11 +111,11 @@ void judge_cell(const Stack& stack, const std::vector<CheckReport>& reports, Cel
   const Findings predicted = predict(stack, met);
 
   bool measured = false;
-  std::set<std::string> proofs;
-  std::set<std::string> doubts;
+  std::set<CheckStep> proofs;
+  std::set<CheckStep> doubts;
   const BareCalls bare_calls({stack, met, predicted, device_check != nullptr}, reports);
   for (const auto& [path, framework] : bare_calls.loaded())
-    proofs.insert(check_names::step(check_names::load, path));
+    proofs.insert(CheckStep(check_names::load, path));
   for (const CheckReport& report : reports) {
     Findings known = seen;
     append(known, predicted);

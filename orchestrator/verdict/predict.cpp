@@ -37,7 +37,8 @@ Findings predict(const Stack& stack, const Target& target) {
   judge_linking(stack, findings);
   if (!target.gpu) {
     findings.push_back(
-        {Cause::no_evidence, Severity::note, "local", "The cell names no GPU, and none is at hand.",
+        {Rule::no_gpu_named, Cause::no_evidence, Severity::note, SubjectKind::gpu, "local",
+         "The cell names no GPU, and none is at hand.",
          "Add a `gpu` axis to predict for named GPUs, or run where one is attached."});
     return findings;
   }

@@ -12,8 +12,11 @@ struct Observation {
   std::string detail;
 };
 
+SubjectKind observed_kind(const CheckContext& context, const Observation& seen);
+
 // The finding that an error message amounts to, given what else is known.
-Finding explain_symptom(const CheckContext& context, const Observation& seen, Symptom symptom);
+Finding explain_symptom(const CheckContext& context, const Observation& seen, Symptom symptom,
+                        const Remedy& advice = {});
 
 // The finding under this cause, taking the file at fault and the fix from a known finding of one of
 // `causes` where there is one.

@@ -59,10 +59,16 @@ void judge_known_faults(const Question& question, const Version& built_for,
     if (fault.only_by_ptx && !runs_by_ptx(question, fault.framework)) continue;
     const std::string cuda = "CUDA " + built_for.text();
     const InstalledFramework* blamed = in_framework ? framework : user;
-    Finding finding = {fault.cause, fault.severity, blamed != nullptr ? blamed->facts->name : cuda,
-                       fmt::format("{}'s {}", cuda, fault.detail), fix_by_newer_build(question)};
-    // A few passing sizes do not disprove a fault that comes and goes with the size.
-    if (fault.libraries == Strings{"cufft"}) finding.disproved_by = {check_names::cufft};
+    Finding finding = {Rule::known_fault,
+                       fault.cause,
+                       fault.severity,
+                       SubjectKind::framework,
+                       blamed != nullptr ? blamed->facts->name : cuda,
+                       fmt::format("{}'s {}", cuda, fault.detail),
+                       fix_by_newer_build(question, blamed != nullptr ? blamed->facts->name : "")};
+    if (blamed == nullptr) finding.subject_kind = SubjectKind::toolkit;
+    finding.evidence = {.libraries = fault.libraries, .source = fault.source};
+    if (!fault.check.empty()) finding.disproved_by = {fault.check};
     findings.push_back(std::move(finding));
   }
 }
@@ -86,39 +92,50 @@ void judge_compiler(const Question& question, const InstalledFramework& framewor
                   framework.title(), by_nvrtc ? "NVRTC" : "ptxas", toolkit->cuda.text(),
                   toolkit->oldest.sm(), toolkit->newest.sm());
   if (gpu < toolkit->oldest) {
-    findings.push_back({Cause::gpu_too_old,
+    findings.push_back({Rule::runtime_compiler,
+                        Cause::gpu_too_old,
                         Severity::fail,
+                        SubjectKind::compiler,
                         Stack::shown(compiler->path),
                         detail + ".",
-                        fix_by_older_build(question),
+                        fix_by_older_build(question, framework.facts->name),
                         {framework.facts->name}});
   } else if (gpu > toolkit->newest) {
     // Within a generation the older machine code runs as it is.
     const bool same_generation = gpu.major() == toolkit->newest.major();
-    findings.push_back({Cause::toolkit_too_old,
+    findings.push_back({Rule::runtime_compiler,
+                        Cause::toolkit_too_old,
                         by_nvrtc || same_generation ? Severity::note : Severity::warn,
+                        SubjectKind::compiler,
                         Stack::shown(compiler->path),
                         detail + ", so it has to fall back to code for an older GPU.",
-                        fix_by_newer_build(question),
+                        fix_by_newer_build(question, framework.facts->name),
                         {framework.facts->name}});
   }
 }
 
-// Its files keep some code for older GPUs. Source: torch's own test of cuDNN at start-up.
-void judge_cudnn_floor(const Question& question, Findings& findings) {
-  const auto cudnn = question.stack.libraries.find("cudnn");
+// Their files keep some code for older GPUs.
+void judge_library_floors(const Question& question, Findings& findings) {
   const auto told = [](const Finding& finding) {
     return finding.severity == Severity::fail && finding.cause == Cause::gpu_too_old;
   };
-  if (cudnn == question.stack.libraries.end() || cudnn->second.version < Version(9, 11) ||
-      question.gpu.capability.number >= 75 || std::ranges::any_of(findings, told))
-    return;
-  findings.push_back({Cause::gpu_too_old,
-                      Severity::fail,
-                      Stack::shown(cudnn->second.path),
-                      "cuDNN supports no GPU below sm_75 from 9.11 on.",
-                      "Install cuDNN 9.10 or older, such as nvidia-cudnn-cu12==9.10.2.21.",
-                      {check_names::cudnn}});
+  for (const auto& [name, library] : question.stack.libraries) {
+    const LibraryFamily& family = *library_family("lib" + name);
+    if (!family.drops_from || library.version < family.drops_from ||
+        question.gpu.capability >= family.oldest_gpu || std::ranges::any_of(findings, told))
+      continue;
+    const Remedy pin = fix_by_older_library(question, family);
+    findings.push_back({Rule::library_floor,
+                        Cause::gpu_too_old,
+                        Severity::fail,
+                        SubjectKind::library,
+                        Stack::shown(library.path),
+                        fmt::format("{} supports no GPU below {} from {} on.", family.title,
+                                    family.oldest_gpu.sm(), family.drops_from->text()),
+                        pin.empty() ? fix_by_older_build(question) : pin,
+                        {name}});
+    findings.back().evidence.libraries = {name};
+  }
 }
 
 // A Jetson cannot start a program for another processor, whatever GPU code that holds.
@@ -135,7 +152,8 @@ void judge_processor(const Question& question, Findings& findings) {
         subject.binary->machine != machine_x86_64)
       continue;
     const std::string shown = Stack::shown(subject.path);
-    findings.push_back({Cause::no_evidence, Severity::note, shown,
+    findings.push_back({Rule::processor, Cause::no_evidence, Severity::note, SubjectKind::file,
+                        shown,
                         fmt::format("{} is built for x86-64, and a {} has an Arm processor.", shown,
                                     question.gpu.model),
                         "Judge the aarch64 build instead."});
@@ -148,7 +166,7 @@ void judge_processor(const Question& question, Findings& findings) {
 void judge_versions(const Question& question, Findings& findings) {
   const Stack& stack = question.stack;
   if (stack.cuda) judge_known_faults(question, *stack.cuda, stack.gpu_framework(), findings);
-  judge_cudnn_floor(question, findings);
+  judge_library_floors(question, findings);
   judge_processor(question, findings);
   for (const InstalledFramework& framework : stack.frameworks) {
     if (framework.has_gpu_code && framework.cuda && framework.cuda != stack.cuda)

@@ -12,8 +12,8 @@
 #include <sstream>
 
 #include "util/display.hpp"
-#include "util/encoding.hpp"
 #include "util/files.hpp"
+#include "util/text_encoding.hpp"
 
 namespace envmatrix {
 namespace {
@@ -179,17 +179,13 @@ class Document::Builder : public YAML::EventHandler {
 
 Document::Document(std::filesystem::path path, std::string_view bytes, std::string_view if_empty)
     : path_(std::move(path)) {
-  std::optional<std::string> text = as_utf8(bytes);
-  if (!text || contains(*text, std::string_view("\0", 1))) {
-    throw InputError(path_.string() + ": this is not a text file in UTF-8 or UTF-16");
-  }
-  text = without_paste_marks(std::move(*text));
-  std::istringstream lines(*text);
+  const std::string text = without_paste_marks(decode_text(bytes, path_.string()));
+  std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) lines_.push_back(line);
   refuse_tabs();
   refuse_open_brackets();
 
-  std::istringstream stream(*text);
+  std::istringstream stream(text);
   Builder builder(*this);
   try {
     YAML::Parser parser(stream);

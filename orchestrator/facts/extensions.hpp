@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/target.hpp"
+#include "model/version.hpp"
+
+namespace envmatrix {
+
+// A package that brings GPU code of its own. data/extensions.tsv says what each field means.
+struct KnownExtension {
+  std::string package;
+  std::string pattern;
+  bool runs_nvcc;
+  bool holds_model_code;
+  Version floor_from;
+  ComputeCapability oldest_gpu;
+  std::string advice;
+  std::string source;
+};
+
+const std::vector<KnownExtension>& known_extensions();
+// Null for any other package.
+const KnownExtension* known_extension(std::string_view package);
+// Finds any of them in a log.
+const std::string& extensions_pattern();
+
+}  // namespace envmatrix

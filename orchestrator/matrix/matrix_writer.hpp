@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "model/result.hpp"
+
+namespace YAML {
+class Emitter;
+}
+
+namespace envmatrix {
+
+// Writes a matrix file. Values stay text, and no ${name} in them is filled in.
+class MatrixWriter {
+ public:
+  // `heading` is a comment.
+  explicit MatrixWriter(const std::string& heading);
+  ~MatrixWriter();
+  MatrixWriter(const MatrixWriter&) = delete;
+  MatrixWriter& operator=(const MatrixWriter&) = delete;
+
+  // With no key, these are items of the list that is open.
+  void open_map(const std::string& key = "");
+  void add_inline_map(const std::string& key, const Values& values);
+  void open_list(const std::string& key);
+  void close_map();
+  void close_list();
+
+  // Empty values are left out.
+  void add(const std::string& key, const std::string& value);
+  enum class Layout : uint8_t { one_line, line_each };
+  void add(const std::string& key, const Strings& values, Layout layout = Layout::one_line);
+
+  // On lines of its own, before the next key.
+  void comment(const std::string& text);
+  std::string finish();
+
+ private:
+  std::unique_ptr<YAML::Emitter> out_;
+};
+
+}  // namespace envmatrix

@@ -1,0 +1,81 @@
+#include "search/ranking.hpp"
+
+#include <gtest/gtest.h>
+
+#include <bit>
+#include <random>
+
+#include "expectations.hpp"
+
+namespace envmatrix {
+namespace {
+
+const Strings gpus = {"a", "b", "c", "d", "e"};
+
+// A bit for each GPU on which it passes.
+Contender contender(const std::string& version, unsigned passes = 31) {
+  Contender made = {{version, version}, Version(version)};
+  for (size_t i = 0; i < gpus.size(); ++i) {
+    CellResult cell = {.values = {{"gpu", gpus[i]}}};
+    if ((passes >> i & 1U) == 0)
+      cell.findings = {
+          {Rule::gpu_code, Cause::gpu_too_new, Severity::fail, SubjectKind::file, "", ""}};
+    cell.verdict = conclude(cell.findings);
+    made.candidate.cells.push_back(cell);
+  }
+  return made;
+}
+
+Strings order_of(std::vector<Contender> contenders, const Preference& preference = {}) {
+  Strings titles;
+  for (const size_t i : rank(contenders, preference))
+    titles.push_back(contenders[i].candidate.title);
+  return titles;
+}
+
+TEST(Ranking, MeasuredThenNativeThenNewest) {
+  std::vector all = {contender("1.0"), contender("2.0"), contender("2.10"), contender("3.0"),
+                     contender("4.0", 1)};
+  all[0].candidate.cells[0].evidence = Evidence::measured;
+  all[3].candidate.cells[0].findings = {
+      {Rule::ptx_jit, Cause::jit_slow, Severity::note, SubjectKind::file, "", ""}};
+  EXPECT_THAT(order_of(all), ElementsAre("1.0", "2.10", "2.0", "3.0"));
+  EXPECT_THAT(order_of(all, {.no_jit = true}), ElementsAre("1.0", "2.10", "2.0"));
+}
+
+TEST(Ranking, NearnessCountsReleasesAndTakesTheNewerOfTwo) {
+  const std::vector all = {contender("1.10.0"), contender("1.12.0"), contender("1.13.1", 0),
+                           contender("2.0.0"),  contender("2.0.1"),  contender("2.1.0")};
+  EXPECT_THAT(order_of(all, {Version("1.13")}),
+              ElementsAre("2.0.1", "2.0.0", "1.12.0", "2.1.0", "1.10.0"));
+}
+
+TEST(Ranking, NoSmallerSetCoversTheGpus) {
+  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): a test must repeat
+  for (int round = 0; round < 200; ++round) {
+    std::vector<unsigned> served(6);
+    std::vector<Contender> all;
+    unsigned reachable = 0;
+    for (unsigned& some : served) {
+      some = random() % 31;
+      reachable |= some;
+      all.push_back(contender(std::to_string(all.size()), some));
+    }
+    int fewest = 99;
+    for (unsigned taken = 0; taken < 64; ++taken) {
+      unsigned covered = 0;
+      for (size_t i = 0; i < served.size(); ++i) covered |= (taken >> i & 1U) != 0 ? served[i] : 0;
+      if (covered == reachable) fewest = std::min(fewest, std::popcount(taken));
+    }
+    const Choice choice = choose(all, gpus, {});
+    ASSERT_EQ(std::ssize(choice.cover), fewest);
+    int passing = 0;
+    for (const Candidate& part : choice.cover) {
+      for (const CellResult& cell : part.cells) passing += works(cell.verdict) ? 1 : -99;
+    }
+    ASSERT_EQ(passing, std::popcount(reachable));
+  }
+}
+
+}  // namespace
+}  // namespace envmatrix
