@@ -50,7 +50,7 @@ set(CPACK_PACKAGE_VENDOR "The envmatrix project")
 set(CPACK_PACKAGE_CONTACT "The envmatrix project")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "tells whether a GPU software environment works on a given GPU")
 set(CPACK_PACKAGE_DESCRIPTION
-  "envmatrix launches kernels on the GPUs at hand, and predicts the others from
+  "envmatrix launches kernels on the attached GPUs, and predicts the others from
 the environment's own binaries. It gives a cause and a fix for each failure.")
 set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
 set(CPACK_STRIP_FILES ON)

@@ -13,7 +13,7 @@ fs::path default_cache_folder() {
     return fs::absolute(*cache) / "envmatrix";
   if (const auto home = environment_variable("HOME"))
     return fs::absolute(*home) / ".cache/envmatrix";
-  throw SurroundingsError("there is no place for the cache: set HOME or ENVMATRIX_HOME");
+  throw InfrastructureError("there is no place for the cache: set HOME or ENVMATRIX_HOME");
 }
 
 InventoryCache::InventoryCache(const fs::path& cache_folder)
@@ -29,7 +29,7 @@ const FileTree& InventoryCache::get(const std::string& digest,
     FileTree tree = scan();
     try {
       write_file(file, encode_tree(tree));
-    } catch (const SurroundingsError&) {
+    } catch (const InfrastructureError&) {
       return tree;  // a cache that is full or read-only costs time, but not the answer
     }
     return tree;

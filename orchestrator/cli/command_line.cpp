@@ -50,7 +50,7 @@ void add_runner_options(CLI::App* command, RunnerChoice& runners) {
 
 void add_run_settings(CLI::App* run, RunOptions& options) {
   run->add_option("--mode", options.mode,
-                  "auto: measure on the GPUs at hand, and predict the rest (default)\n"
+                  "auto: measure on the attached GPUs, and predict the rest (default)\n"
                   "predict: run no check\n"
                   "container: also build every environment, and check it with no GPU")
       ->check(CLI::IsMember({"auto", "predict", "container"}));
@@ -116,7 +116,7 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
                                       "Keep the last run's finished cells, and do the rest")
                             ->excludes(no_store);
   run->add_option("--rerun", options.rerun,
-                  "Repeat only the cells that failed or erred in the last run")
+                  "Repeat only the cells that failed or ended in an error in the last run")
       ->check(CLI::IsMember({"failed"}))
       ->excludes(no_store)
       ->excludes(resume);
@@ -267,7 +267,7 @@ CLI::App* add_gpus(CLI::App& app, GpusOptions& options) {
 
 CLI::App* add_doctor(CLI::App& app, DoctorOptions& options) {
   CLI::App* doctor = add_command(
-      app, "doctor", "Tell whether this host and the runners are ready, and what to mend",
+      app, "doctor", "Tell whether this host and the runners are ready, and what to fix",
       "  envmatrix doctor\n  envmatrix doctor --runner ssh://gpu-box", options.output);
   add_runner_options(doctor, options.runners);
   return doctor;

@@ -28,7 +28,7 @@ struct OutputOptions {
   Progress::Style progress_style() const;
 };
 
-// Throws SurroundingsError if standard output cannot take it.
+// Throws InfrastructureError if standard output cannot take it.
 void print_result(const std::string& text);
 
 struct ReportOptions {

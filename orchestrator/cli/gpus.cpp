@@ -16,8 +16,8 @@ ExitCode command_gpus(const GpusOptions& options) {
     for (const Device& device : found.devices) attached.push_back({runner->name(), device});
     if (fleet.is_default() || !found.devices.empty()) continue;
     progress.warn("runner " + runner->name() + " shows no GPU: " + found.why_none + " " +
-                  found.mend.text());
-    if (found.trouble == GpuSearch::Trouble::unreachable) code = exit_not_tested;
+                  found.fix.text());
+    if (found.problem == GpuSearch::Problem::unreachable) code = exit_not_tested;
   }
   const bool list_known = options.known || options.output.verbose ||
                           options.output.format == "json" || attached.empty();

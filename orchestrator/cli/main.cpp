@@ -6,7 +6,7 @@
 
 namespace {
 
-int complain(const std::exception& error, int exit_code) {
+int print_error(const std::exception& error, int exit_code) {
   std::fprintf(stderr, "envmatrix: %s\n", envmatrix::printable(error.what()).c_str());
   return exit_code;
 }
@@ -19,10 +19,10 @@ int main(int argc, char** argv) {
   try {
     return run_command_line(argc, argv);
   } catch (const InputError& error) {
-    return complain(error, exit_bad_input);
+    return print_error(error, exit_bad_input);
   } catch (const Interrupted& error) {
-    return complain(error, 128 + interrupt_signal());
+    return print_error(error, 128 + interrupt_signal());
   } catch (const std::exception& error) {
-    return complain(error, exit_not_tested);
+    return print_error(error, exit_not_tested);
   }
 }

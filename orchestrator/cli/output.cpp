@@ -32,7 +32,7 @@ void print_result(const std::string& text) {
       std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
   // A reader that has seen enough, as `head` does, is no failure.
   if (!written && errno != EPIPE)
-    throw SurroundingsError(std::string("cannot write the result: ") + std::strerror(errno));
+    throw InfrastructureError(std::string("cannot write the result: ") + std::strerror(errno));
 }
 
 }  // namespace envmatrix

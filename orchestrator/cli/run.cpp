@@ -12,9 +12,9 @@ namespace envmatrix {
 namespace {
 
 // What a run works with. Its progress lines go when it does.
-class Workbench {
+class RunSession {
  public:
-  explicit Workbench(const RunOptions& options)
+  explicit RunSession(const RunOptions& options)
       : options_(options),
         progress_(options.output.progress_style()),
         fleet_(choose_runners(options.runners), default_cache_folder(), progress_),
@@ -80,7 +80,7 @@ class Workbench {
 }  // namespace
 
 std::vector<CellResult> run_unrecorded(const Matrix& matrix, const RunOptions& options) {
-  return Workbench(options).run(matrix);
+  return RunSession(options).run(matrix);
 }
 
 ExitCode command_run(const RunOptions& options) {
@@ -103,14 +103,14 @@ ExitCode command_run(const RunOptions& options) {
                    .matrix = options.matrix,
                    .time = time_now(),
                    .version = ENVMATRIX_VERSION};
-  const bool stored = Workbench(options).run_and_record(matrix, baseline, report);
+  const bool stored = RunSession(options).run_and_record(matrix, baseline, report);
   const bool broken = options.report.breaks_gate(report) || !report.broken_expectations.empty();
   try {
     options.report.deliver(output, report);
-  } catch (const SurroundingsError& trouble) {
+  } catch (const InfrastructureError& problem) {
     // This run is the next one's baseline, so a regression has only this chance to be told.
     if (!broken) throw;
-    Progress(Progress::Style::silent).warn(trouble.what());
+    Progress(Progress::Style::silent).warn(problem.what());
   }
   if (broken) return exit_gate_broken;
   return !stored || tally_of(report.cells).contains(Verdict::error) ? exit_not_tested

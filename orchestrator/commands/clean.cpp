@@ -71,8 +71,8 @@ void prune_engine(Engine& engine, std::time_t strangers, std::optional<std::time
         cleaning.notes.push_back("The engine keeps " + name + ", which is in use.");
       }
     }
-  } catch (const SurroundingsError& trouble) {
-    cleaning.notes.push_back(std::string("The engine was not cleaned: ") + trouble.what());
+  } catch (const InfrastructureError& problem) {
+    cleaning.notes.push_back(std::string("The engine was not cleaned: ") + problem.what());
   }
 }
 

@@ -15,7 +15,7 @@ using enum Diagnosis::State;
 Diagnosis examine_engine(Runner& runner) {
   try {
     return {"engine", ok, runner.description()};
-  } catch (const SurroundingsError& error) {
+  } catch (const InfrastructureError& error) {
     const Finding problem = not_tested(error);
     return {"engine", absent, problem.detail,
             problem.fix.then("Packages are predicted without one.")};
@@ -36,23 +36,23 @@ Diagnosis examine_toolkit(const Diagnosis& engine, Fleet& fleet) {
   const GpuSearch& found = fleet.local().gpus();
   if (!found.devices.empty()) return {name, ok, "containers get " + listed(found.devices)};
   const bool needed =
-      found.trouble == GpuSearch::Trouble::broken || !fleet.host().gpus().devices.empty();
-  return {name, needed ? broken : absent, found.why_none, found.mend};
+      found.problem == GpuSearch::Problem::broken || !fleet.host().gpus().devices.empty();
+  return {name, needed ? broken : absent, found.why_none, found.fix};
 }
 
 Diagnosis examine_runner(Runner& runner) {
   const std::string name = "runner " + runner.name();
   const GpuSearch& found = runner.gpus();
-  if (found.trouble == GpuSearch::Trouble::unreachable)
-    return {name, broken, found.why_none, found.mend};
+  if (found.problem == GpuSearch::Problem::unreachable)
+    return {name, broken, found.why_none, found.fix};
   try {
     const std::string description = runner.description() + ": ";
     if (!found.devices.empty()) return {name, ok, description + listed(found.devices)};
-    return {name, found.trouble == GpuSearch::Trouble::broken ? broken : absent,
-            description + found.why_none, found.mend};
-  } catch (const SurroundingsError& error) {
-    const Finding trouble = not_tested(error);
-    return {name, broken, trouble.detail, trouble.fix};
+    return {name, found.problem == GpuSearch::Problem::broken ? broken : absent,
+            description + found.why_none, found.fix};
+  } catch (const InfrastructureError& error) {
+    const Finding problem = not_tested(error);
+    return {name, broken, problem.detail, problem.fix};
   }
 }
 
@@ -62,8 +62,8 @@ void examine_driver(const GpuSearch& host, const GpuSearch* containers,
       host.devices.empty() && containers != nullptr && !containers->devices.empty() ? *containers
                                                                                     : host;
   if (found.devices.empty()) {
-    all.push_back({"driver", found.trouble == GpuSearch::Trouble::broken ? broken : absent,
-                   found.why_none, found.mend});
+    all.push_back({"driver", found.problem == GpuSearch::Problem::broken ? broken : absent,
+                   found.why_none, found.fix});
     all.push_back({"gpus", absent, "none",
                    "Every cell is predicted. To measure, run on a machine with the GPU."});
     return;

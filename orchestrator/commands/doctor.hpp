@@ -7,7 +7,7 @@
 
 namespace envmatrix {
 
-// What this host and the runners have of what envmatrix can use, and how to mend what they lack.
+// What this host and the runners have of what envmatrix can use, and how to fix what they lack.
 std::vector<Diagnosis> examine_host(Fleet& fleet, const fs::path& cache_folder);
 
 }  // namespace envmatrix

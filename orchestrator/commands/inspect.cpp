@@ -66,24 +66,24 @@ Inspection inspect(SourceContext& context, const InspectRequest& request) {
   Inspection inspection = {{request.what, "", {}}};
   for (const AskedGpu& gpu : asked_gpus(request.gpus, request.driver))
     inspection.report.cells.push_back(blank_cell(gpu.typed, gpu.target));
-  const std::variant<Material, Finding> outcome =
-      read_material(context, request.what, request.platform);
+  const std::variant<ScannedInput, Finding> outcome =
+      scan_input(context, request.what, request.platform);
   if (const Finding* reason = std::get_if<Finding>(&outcome)) {
     const std::string message(trim(reason->detail + " " + reason->fix.text()));
     if (request.gpus.empty() && reason->cause == Cause::no_build) throw InputError(message);
-    if (request.gpus.empty()) throw SurroundingsError(message);
+    if (request.gpus.empty()) throw InfrastructureError(message);
     for (CellResult& cell : inspection.report.cells)
       cell.verdict = conclude(cell.findings = {*reason});
     return inspection;
   }
 
-  const auto& material = std::get<Material>(outcome);
-  const Stack stack = analyse(material.inventory, {});
-  inspection.digest = material.digest;
+  const auto& scanned = std::get<ScannedInput>(outcome);
+  const Stack stack = analyse(scanned.inventory, {});
+  inspection.digest = scanned.digest;
   list_contents(stack, inspection);
   if (request.gpus.empty()) inspection.generations = generation_cells(stack, driver);
   for (CellResult& cell : request.gpus.empty() ? inspection.generations : inspection.report.cells) {
-    cell.digest = material.digest;
+    cell.digest = scanned.digest;
     fill_result(stack, predict(stack, cell.target), cell);
     name_builds(stack, cell);
   }

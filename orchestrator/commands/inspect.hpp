@@ -13,7 +13,7 @@ struct InspectRequest {
 };
 
 // With no GPU named, an image that cannot be had is thrown: InputError if it does not exist, and
-// SurroundingsError if it could not be read.
+// InfrastructureError if it could not be read.
 Inspection inspect(SourceContext& context, const InspectRequest& request);
 
 }  // namespace envmatrix

@@ -37,7 +37,7 @@ std::string framework_named(const std::string& typed) {
   throw InputError(fmt::format("unknown framework \"{}\".{}", typed, suggestion(name, known)));
 }
 
-struct Wishes {
+struct PickCriteria {
   Strings gpus;
   std::vector<Target> targets;
   std::string framework;
@@ -45,7 +45,7 @@ struct Wishes {
   std::optional<Version> python;
   Preference preference;
 
-  explicit Wishes(const PickRequest& request)
+  explicit PickCriteria(const PickRequest& request)
       : python(version_option("--python", request.python, "3.10")),
         preference{version_option("--near", request.near, "1.7 or 1.7.1"), request.no_jit} {
     const size_t range =
@@ -79,21 +79,21 @@ struct Wishes {
   }
 };
 
-Contender catalog_contender(const ShelvedBuild& build, const Wishes& wishes,
+Contender catalog_contender(const AnalyzedBuild& build, const PickCriteria& criteria,
                             const PickRequest& request) {
-  const InstallSpec offer = install_spec_of(build, wishes.python);
+  const InstallSpec spec = install_spec_of(build, criteria.python);
   Contender contender = {
-      {build.title(), join(offer.conda.empty() ? offer.pip : offer.conda, " "), offer.command()},
+      {build.title(), join(spec.conda.empty() ? spec.pip : spec.conda, " "), spec.command()},
       build.build().release()};
   Candidate& candidate = contender.candidate;
-  for (size_t i = 0; i < wishes.targets.size(); ++i) {
-    candidate.cells.push_back(build.judge(wishes.targets[i]));
-    candidate.cells.back().values.set("gpu", wishes.gpus[i]);
+  for (size_t i = 0; i < criteria.targets.size(); ++i) {
+    candidate.cells.push_back(build.judge(criteria.targets[i]));
+    candidate.cells.back().values.set("gpu", criteria.gpus[i]);
   }
   const bool wants_image = request.devel || request.image;
   const OfficialImage* image =
-      image_for(build, wishes.targets, request.devel ? Compiler::needed : Compiler::not_needed);
-  if (image != nullptr && wishes.python && !image->framework.empty() && !wants_image &&
+      image_for(build, criteria.targets, request.devel ? Compiler::needed : Compiler::not_needed);
+  if (image != nullptr && criteria.python && !image->framework.empty() && !wants_image &&
       !build.needs_system_cuda())
     image = nullptr;  // it has a Python of its makers' choosing
   if (image != nullptr) {
@@ -103,12 +103,12 @@ Contender catalog_contender(const ShelvedBuild& build, const Wishes& wishes,
   } else if (wants_image) {
     contender.refusal = fmt::format("No official image {} starts on these drivers.",
                                     request.devel ? "with its nvcc" : "of it");
-  } else if (!build.needs_system_cuda() && offer.conda.empty() && !offer.python.empty()) {
-    candidate.image = fmt::format("python:{}-slim", offer.python);
+  } else if (!build.needs_system_cuda() && spec.conda.empty() && !spec.python.empty()) {
+    candidate.image = fmt::format("python:{}-slim", spec.python);
   }
   if (request.image && !request.devel && image != nullptr && !candidate.image_holds_it)
     contender.refusal = "No official image holds it.";
-  candidate.python = offer.python;
+  candidate.python = spec.python;
   if (build.needs_system_cuda()) candidate.system_cuda = build.cuda();
   return contender;
 }
@@ -119,22 +119,22 @@ Candidate candidate_of(const Cell& cell) {
   for (const auto& [name, value] : cell.values) {
     if (name != "gpu") values.set(name, value);
   }
-  InstallSpec offer = {"", environment.pip.packages, "", environment.conda.packages,
-                       environment.conda.channels};
-  for (const auto& file : environment.pip.requirements) append(offer.pip, {"-r", file.string()});
-  const std::string packages = join(offer.conda.empty() ? offer.pip : offer.conda, " ");
-  if (!environment.pip.index.empty()) append(offer.pip, {"--index-url", environment.pip.index});
+  InstallSpec spec = {"", environment.pip.packages, "", environment.conda.packages,
+                      environment.conda.channels};
+  for (const auto& file : environment.pip.requirements) append(spec.pip, {"-r", file.string()});
+  const std::string packages = join(spec.conda.empty() ? spec.pip : spec.conda, " ");
+  if (!environment.pip.index.empty()) append(spec.pip, {"--index-url", environment.pip.index});
   for (const std::string& index : environment.pip.extra_indexes)
-    append(offer.pip, {"--extra-index-url", index});
+    append(spec.pip, {"--extra-index-url", index});
   for (const std::string& place : environment.pip.find_links)
-    append(offer.pip, {"--find-links", place});
+    append(spec.pip, {"--find-links", place});
   std::string reference = !packages.empty() ? packages : environment.path.string();
   if (!environment.image.empty()) reference = environment.image;
   if (reference.empty()) reference = values.text();
   reference = without_credentials(reference);
   return {.title = values.empty() ? reference : values.text(),
           .reference = reference,
-          .install = packages.empty() ? "" : without_credentials(offer.command()),
+          .install = packages.empty() ? "" : without_credentials(spec.command()),
           .image = environment.image,
           .image_holds_it = packages.empty(),
           .python = environment.python};
@@ -152,42 +152,44 @@ std::optional<std::string> framework_version(const CellResult& cell, const std::
   return std::nullopt;
 }
 
-std::string unmet_wish(const CellResult& cell, const Wishes& wishes, const PickRequest& request) {
+std::string unmet_criterion(const CellResult& cell, const PickCriteria& criteria,
+                            const PickRequest& request) {
   const auto version =
-      PackageVersion::parse(framework_version(cell, wishes.framework).value_or(""));
-  if (!wishes.framework.empty() && !version)
-    return fmt::format("It does not hold {}.", wishes.framework);
-  if (!wishes.versions.empty() && !(version && wishes.versions.holds(*version)))
+      PackageVersion::parse(framework_version(cell, criteria.framework).value_or(""));
+  if (!criteria.framework.empty() && !version)
+    return fmt::format("It does not hold {}.", criteria.framework);
+  if (!criteria.versions.empty() && !(version && criteria.versions.holds(*version)))
     return "Its version is outside the range.";
-  if (wishes.python && !(cell.python && cell.python->major_minor() == wishes.python->major_minor()))
-    return fmt::format("It does not have Python {}.", wishes.python->text());
+  if (criteria.python &&
+      !(cell.python && cell.python->major_minor() == criteria.python->major_minor()))
+    return fmt::format("It does not have Python {}.", criteria.python->text());
   return request.devel && !cell.has_nvcc ? "It has no nvcc." : "";
 }
 
 }  // namespace
 
 Choice pick_from_catalog(const PickRequest& request) {
-  const Wishes wishes(request);
-  const Shelf& shelf =
-      shelf_of(wishes.framework.empty() ? frameworks().front().name : wishes.framework);
+  const PickCriteria criteria(request);
+  const CatalogBuilds& known_builds =
+      builds_of(criteria.framework.empty() ? frameworks().front().name : criteria.framework);
   std::vector<Contender> contenders;
-  for (const auto& shelved : shelf) {
-    const Build& build = shelved->build();
-    if (is_on_offer(*shelved, shelf) &&
-        wishes.versions.holds(PackageVersion::parse(build.version).value()) &&
-        (!wishes.python || has(build.pythons, wishes.python->major_minor().text())))
-      contenders.push_back(catalog_contender(*shelved, wishes, request));
+  for (const auto& analyzed : known_builds) {
+    const Build& build = analyzed->build();
+    if (is_installable(*analyzed, known_builds) &&
+        criteria.versions.holds(PackageVersion::parse(build.version).value()) &&
+        (!criteria.python || has(build.pythons, criteria.python->major_minor().text())))
+      contenders.push_back(catalog_contender(*analyzed, criteria, request));
   }
-  return choose(std::move(contenders), wishes.gpus, wishes.preference);
+  return choose(std::move(contenders), criteria.gpus, criteria.preference);
 }
 
 Choice pick_from_matrix(const PickRequest& request, Matrix& matrix,
                         const std::function<std::vector<CellResult>()>& run) {
-  const Wishes wishes(request);
+  const PickCriteria criteria(request);
   std::vector<std::pair<std::string, Target>> targets;
-  targets.reserve(wishes.gpus.size());
-  for (size_t i = 0; i < wishes.gpus.size(); ++i)
-    targets.emplace_back(wishes.gpus[i], wishes.targets[i]);
+  targets.reserve(criteria.gpus.size());
+  for (size_t i = 0; i < criteria.gpus.size(); ++i)
+    targets.emplace_back(criteria.gpus[i], criteria.targets[i]);
   matrix.replace_gpus(targets);
   const std::vector<CellResult> results = run();
   std::vector<Contender> contenders;
@@ -195,16 +197,16 @@ Choice pick_from_matrix(const PickRequest& request, Matrix& matrix,
     const CellResult& cell = results[first];
     Contender contender = {
         candidate_of(matrix.cells()[first]),
-        Version::parse_start(framework_version(cell, wishes.framework).value_or(""))
+        Version::parse_start(framework_version(cell, criteria.framework).value_or(""))
             .value_or(Version()),
-        unmet_wish(cell, wishes, request)};
+        unmet_criterion(cell, criteria, request)};
     if (request.image && contender.candidate.image.empty())
       contender.refusal = "It is not an image.";
     for (size_t i = 0; i < targets.size(); ++i)
       contender.candidate.cells.push_back(results[first + i]);
     contenders.push_back(std::move(contender));
   }
-  Choice choice = choose(std::move(contenders), wishes.gpus, wishes.preference);
+  Choice choice = choose(std::move(contenders), criteria.gpus, criteria.preference);
   choice.untested =
       static_cast<size_t>(std::ranges::count(results, Verdict::error, &CellResult::verdict));
   return choice;

@@ -74,7 +74,7 @@ class Starter {
       const fs::path beside = fs::absolute(document.path()).parent_path() / value;
       lists_[keys.at(name)].push_back(contains(value, "://") ? without_credentials(value)
                                                              : path_text(beside));
-    } else if (entry.starts_with('-') || pip_requirement_complaint(entry)) {
+    } else if (entry.starts_with('-') || pip_requirement_problem(entry)) {
       left_out_.push_back(entry);
     } else {
       lists_["pip"].push_back(entry);

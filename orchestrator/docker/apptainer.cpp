@@ -6,8 +6,8 @@ namespace envmatrix {
 
 fs::path apptainer_program() {
   if (const std::optional<fs::path> program = find_program("apptainer")) return *program;
-  throw MendableError("apptainer is not on PATH",
-                      "Install Apptainer or, on a cluster, load its module");
+  throw FixableError("apptainer is not on PATH",
+                     "Install Apptainer or, on a cluster, load its module");
 }
 
 std::string run_apptainer(Command command, const fs::path& scratch) {
@@ -16,7 +16,7 @@ std::string run_apptainer(Command command, const fs::path& scratch) {
   if (!environment_variable("APPTAINER_TMPDIR")) command.env["APPTAINER_TMPDIR"] = scratch;
   const CommandResult result = run_command(command);
   if (!result.succeeded())
-    throw SurroundingsError(what + " failed: " + last_lines(result.errors, 2));
+    throw InfrastructureError(what + " failed: " + last_lines(result.errors, 2));
   return result.output;
 }
 

@@ -5,7 +5,7 @@
 
 namespace envmatrix {
 
-// These throw SurroundingsError.
+// These throw InfrastructureError.
 
 fs::path apptainer_program();
 

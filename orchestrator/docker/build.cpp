@@ -83,7 +83,7 @@ BuildOutcome build_with_buildkit(Engine& engine, const DockerfileBuild& build,
       build.dockerfile.string() +
       " needs BuildKit, which only the docker CLI with its buildx plug-in can drive";
   const Endpoint& endpoint = engine.endpoint();
-  if (!find_program("docker")) throw SurroundingsError(limit + ". Install both");
+  if (!find_program("docker")) throw InfrastructureError(limit + ". Install both");
   activity.update("with BuildKit");
   Command command = {{"docker", "build", "--progress=plain", "--tag=" + tag,
                       "--label=" + made_label + "=image", "--file=" + build.dockerfile.string()},
@@ -97,7 +97,7 @@ BuildOutcome build_with_buildkit(Engine& engine, const DockerfileBuild& build,
   const CommandResult result = run_command(command);
   if (result.succeeded()) return {find_image(engine, tag), "BuildKit left no image in the engine"};
   if (contains(result.errors, "buildx component is missing"))
-    throw SurroundingsError(limit + ". Install docker-buildx");
+    throw InfrastructureError(limit + ". Install docker-buildx");
   return {std::nullopt, last_lines(result.errors, 1), result.errors};
 }
 
@@ -136,7 +136,7 @@ BuildOutcome build_image(Engine& engine, const BuildRequest& request, Activity& 
     return {std::nullopt, refusal.what(), log.text()};
   }
   std::optional<Image> image = id.empty() ? std::nullopt : find_image(engine, id);
-  if (!image) throw SurroundingsError("the build ended early, with no image");
+  if (!image) throw InfrastructureError("the build ended early, with no image");
   leftovers.finish();
   return {std::move(image)};
 }

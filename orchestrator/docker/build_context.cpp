@@ -46,7 +46,7 @@ DockerIgnore::DockerIgnore(std::string_view text) {
     patterns_.push_back({std::make_shared<RE2>(glob_to_expression(clean), options), exception});
     // Sending what the user meant to keep out would be worse than stopping.
     if (!patterns_.back().expression->ok())
-      throw SurroundingsError(".dockerignore has a bad pattern: " + line);
+      throw InfrastructureError(".dockerignore has a bad pattern: " + line);
   }
 }
 

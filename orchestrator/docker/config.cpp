@@ -16,7 +16,7 @@ Json read_config() {
   const std::string text = read_file(path);
   Json config = parse_json(text);
   if (!config.is_object() && !trim(text).empty())
-    throw SurroundingsError(path.string() + " is not valid JSON");
+    throw InfrastructureError(path.string() + " is not valid JSON");
   return config;
 }
 

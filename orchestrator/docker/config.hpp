@@ -9,7 +9,7 @@ namespace envmatrix {
 
 fs::path config_folder();
 
-// Null if there is none. Throws SurroundingsError.
+// Null if there is none. Throws InfrastructureError.
 Json read_config();
 
 }  // namespace envmatrix

@@ -32,7 +32,7 @@ std::optional<Credentials> ask_helper(const std::string& helper, const std::stri
                                             .timeout = std::chrono::minutes(1)});
   if (!answer.succeeded()) {
     if (contains(answer.output, "credentials not found")) return std::nullopt;
-    throw SurroundingsError(
+    throw InfrastructureError(
         fmt::format("{} failed: {}", program, last_lines(answer.output + answer.errors, 1)));
   }
   const Json found = parse_json(answer.output);

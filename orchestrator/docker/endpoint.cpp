@@ -25,7 +25,7 @@ Endpoint endpoint_at(const std::string& host, const std::optional<TlsSettings>& 
   if (host.starts_with("ssh://"))
     return {host, "http://engine", "", {}, ssh_command(host, ssh_config), ssh_config};
   if (contains(host, "://") && !host.starts_with("tcp://")) {
-    throw SurroundingsError(
+    throw InfrastructureError(
         fmt::format("the engine's address {} is of a kind that envmatrix does not speak. Use "
                     "unix://, tcp:// or ssh://",
                     without_credentials(host)));
@@ -63,7 +63,7 @@ Endpoint endpoint_of_context(const std::string& name) {
   if (name == "default") return endpoint_at("unix://" + system_socket, std::nullopt);
   const fs::path meta = description_of(name);
   if (!is_there(meta))
-    throw SurroundingsError(
+    throw InfrastructureError(
         fmt::format("the Docker context \"{}\" does not exist. See `docker context ls`", name));
   const Json docker = member(member(parse_json(read_file(meta)), "Endpoints"), "docker");
   const fs::path certificates = config_folder() / "contexts/tls" / sha256_of(name) / "docker";

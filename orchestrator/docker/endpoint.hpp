@@ -17,7 +17,7 @@ struct Endpoint {
 };
 
 // unix://, tcp:// or ssh://. `certificates` is a folder with ca.pem, cert.pem and key.pem; where it
-// is empty, DOCKER_TLS_VERIFY and DOCKER_CERT_PATH decide. These throw SurroundingsError.
+// is empty, DOCKER_TLS_VERIFY and DOCKER_CERT_PATH decide. These throw InfrastructureError.
 Endpoint endpoint_of_address(const std::string& address, const std::string& certificates = "",
                              const std::string& ssh_config = "");
 Endpoint endpoint_of_context(const std::string& name);
@@ -27,7 +27,7 @@ Endpoint podman_endpoint();
 
 // As the docker CLI finds it: DOCKER_HOST, DOCKER_CONTEXT, the current context, then the system's
 // socket. Where that does not exist, a rootless Docker's or Podman's.
-// Throws SurroundingsError.
+// Throws InfrastructureError.
 Endpoint find_endpoint();
 
 }  // namespace envmatrix

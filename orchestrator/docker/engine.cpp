@@ -55,16 +55,16 @@ void Engine::connect() {
   try {
     ping = send({.method = "GET", .path = "/_ping", .timeout = std::chrono::seconds(30)}, "");
     ping->read_all(1024);
-  } catch (const SurroundingsError& error) {
-    throw MendableError(fmt::format("no Docker Engine answers at {}: {}", host, error.what()),
-                        how_to_get_one(endpoint_, error.what()));
+  } catch (const InfrastructureError& error) {
+    throw FixableError(fmt::format("no Docker Engine answers at {}: {}", host, error.what()),
+                       how_to_get_one(endpoint_, error.what()));
   }
   const std::optional<Version> offered = Version::parse(ping->header("Api-Version").value_or(""));
   if (!offered)
-    throw SurroundingsError(
+    throw InfrastructureError(
         fmt::format("what answers at {} is not a Docker Engine. Check DOCKER_HOST", host));
   if (*offered < oldest_api) {
-    throw SurroundingsError(
+    throw InfrastructureError(
         fmt::format("the Docker Engine at {} speaks API {}, and GPUs need 1.40. Update it", host,
                     offered->text()));
   }
@@ -82,7 +82,7 @@ const EngineInfo& Engine::info() {
   if (!info_ && !failure_) {
     try {
       connect();
-    } catch (const SurroundingsError&) {
+    } catch (const InfrastructureError&) {
       failure_ = std::current_exception();
     }
   }
@@ -99,14 +99,14 @@ bool Engine::answers() {
   constexpr int most_attempts = 3;
   try {
     info();
-  } catch (const SurroundingsError&) {
+  } catch (const InfrastructureError&) {
     return false;
   }
   for (int attempt = 1; !gone_; ++attempt) {
     try {
       call({.method = "GET", .path = "/_ping", .timeout = std::chrono::seconds(20)});
       return true;
-    } catch (const SurroundingsError&) {
+    } catch (const InfrastructureError&) {
       if (attempt == most_attempts) gone_ = true;
     }
     if (!gone_) pause_for(back_off(attempt));
@@ -136,7 +136,8 @@ std::unique_ptr<HttpResponse> Engine::send(const EngineRequest& request,
 std::unique_ptr<HttpResponse> Engine::open(const EngineRequest& request) {
   const EngineInfo& engine = info();
   if (gone_)
-    throw SurroundingsError(fmt::format("the Docker Engine at {} stopped answering", engine.host));
+    throw InfrastructureError(
+        fmt::format("the Docker Engine at {} stopped answering", engine.host));
   try {
     return send(request,
                 request.path.starts_with("/libpod/") ? "/v4.0.0" : "/v" + engine.api.text());
@@ -144,8 +145,8 @@ std::unique_ptr<HttpResponse> Engine::open(const EngineRequest& request) {
     throw;
   } catch (const HttpTimeout&) {
     throw HttpTimeout(fmt::format("the Docker Engine at {} did not answer in time", engine.host));
-  } catch (const SurroundingsError& error) {
-    throw SurroundingsError(
+  } catch (const InfrastructureError& error) {
+    throw InfrastructureError(
         fmt::format("a request to the Docker Engine at {} failed: {}", engine.host, error.what()));
   }
 }

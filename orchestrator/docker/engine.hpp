@@ -41,7 +41,7 @@ struct EngineInfo {
 };
 
 // A Docker Engine, or Podman's service. It is first reached when it is first needed, and any
-// thread may use it. Everything throws SurroundingsError, with the mend, if there is none.
+// thread may use it. Everything throws InfrastructureError, with the fix, if there is none.
 class Engine {
  public:
   explicit Engine(std::function<Endpoint()> find = find_endpoint);

@@ -22,9 +22,9 @@ void read_events(ByteSource& stream, const std::function<void(const EngineEvent&
       return stream.next();
     } catch (const EngineRefusal&) {
       throw;
-    } catch (const SurroundingsError& error) {
-      throw MendableError(std::string("the engine's answer broke off: ") + error.what(),
-                          "See whether the engine still runs, and run again");
+    } catch (const InfrastructureError& error) {
+      throw FixableError(std::string("the engine's answer broke off: ") + error.what(),
+                         "See whether the engine still runs, and run again");
     }
   };
   for (auto piece = next(); !piece.empty(); piece = next()) lines.feed(piece);

@@ -25,7 +25,7 @@ std::string load_image(Engine& engine, ByteSource& archive) {
   read_events(*stream,
               [&](const EngineEvent& event) { RE2::PartialMatch(event.output, loaded, &name); });
   const std::optional<Image> image = find_image(engine, name);
-  if (!image) throw SurroundingsError("the engine took the image, but did not name it");
+  if (!image) throw InfrastructureError("the engine took the image, but did not name it");
   return image->id;
 }
 
@@ -39,15 +39,15 @@ std::optional<std::string> held_id(Engine& engine, const ImageSource& image) {
 }
 
 HeldImage find_holder(const ImageSource& image) {
-  std::string trouble;
+  std::string problem;
   for (Engine* engine : image.engines) {
     try {
       if (const std::optional<std::string> id = held_id(*engine, image)) return {*engine, *id};
-    } catch (const SurroundingsError& error) {
-      if (trouble.empty()) trouble = std::string(": ") + error.what();
+    } catch (const InfrastructureError& error) {
+      if (problem.empty()) problem = std::string(": ") + error.what();
     }
   }
-  throw SurroundingsError("no engine that answers holds the image" + trouble);
+  throw InfrastructureError("no engine that answers holds the image" + problem);
 }
 
 std::unique_ptr<ByteSource> save_image(const HeldImage& image) {

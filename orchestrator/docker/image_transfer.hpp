@@ -27,7 +27,7 @@ struct HeldImage {
   std::string id;
 };
 
-// These throw SurroundingsError.
+// These throw InfrastructureError.
 
 // In the first engine that still answers and holds it.
 HeldImage find_holder(const ImageSource& image);

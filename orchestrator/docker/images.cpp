@@ -17,7 +17,7 @@ namespace {
 
 // A helper that is broken or absent must not stand in the way of a public image, so its failure is
 // only kept, to be told if the pull fails too.
-Json credentials_json(const std::string& registry, std::string& trouble) {
+Json credentials_json(const std::string& registry, std::string& problem) {
   try {
     const std::optional<Credentials> found = find_credentials(registry);
     if (!found) return Json::object();
@@ -25,8 +25,8 @@ Json credentials_json(const std::string& registry, std::string& trouble) {
             {"password", found->password},
             {"identitytoken", found->identity_token},
             {"serveraddress", credentials_key(registry)}};
-  } catch (const SurroundingsError& error) {
-    trouble = error.what();
+  } catch (const InfrastructureError& error) {
+    problem = error.what();
     return Json::object();
   }
 }
@@ -74,8 +74,8 @@ std::optional<Image> find_image(Engine& engine, const std::string& name) {
 Image pull_image(Engine& engine, const std::string& name, Activity& activity) {
   const std::optional<ImageReference> reference = parse_reference(name);
   if (!reference) throw EngineRefusal(400, "that is not a valid image name");
-  std::string trouble;
-  const std::string auth = to_base64url(dump_json(credentials_json(reference->registry, trouble)));
+  std::string problem;
+  const std::string auth = to_base64url(dump_json(credentials_json(reference->registry, problem)));
   PullWatch watch(PullWatch::Start::waiting);
   PullProgress progress(activity);
   try {
@@ -93,12 +93,12 @@ Image pull_image(Engine& engine, const std::string& name, Activity& activity) {
     });
   } catch (const PullStalled&) {
     if (engine.answers()) throw;
-    throw SurroundingsError(
+    throw InfrastructureError(
         fmt::format("the Docker Engine at {} stopped answering", engine.info().host));
   } catch (const EngineRefusal& refusal) {
-    if (trouble.empty()) throw;
+    if (problem.empty()) throw;
     throw EngineRefusal(refusal.status(),
-                        fmt::format("{} (no credentials were sent: {})", refusal.what(), trouble));
+                        fmt::format("{} (no credentials were sent: {})", refusal.what(), problem));
   }
   std::optional<Image> image = find_image(engine, name);
   if (!image) throw EngineRefusal(500, "the pull ended early, with no image");
@@ -117,8 +117,8 @@ std::string push_image(Engine& engine, const std::string& id, const std::string&
   static const RE2 digest_told("digest: (sha256:[0-9a-f]{64})");
   const std::optional<ImageReference> reference = parse_reference(name);
   if (!reference) throw EngineRefusal(400, name + " is not a valid image name");
-  std::string trouble;
-  const std::string auth = to_base64url(dump_json(credentials_json(reference->registry, trouble)));
+  std::string problem;
+  const std::string auth = to_base64url(dump_json(credentials_json(reference->registry, problem)));
   tag_image(engine, id, name);
   const std::shared_ptr<void> untag(
       nullptr, [&](void*) { engine.clean_up({"DELETE", "/images/" + name, {{"noprune", "1"}}}); });
@@ -149,11 +149,11 @@ bool says_no_such_image(std::string_view message) {
 
 std::string registry_config_header(const Strings& images) {
   Json config = Json::object();
-  std::string trouble;
+  std::string problem;
   for (const std::string& image : images) {
     const std::optional<ImageReference> reference = parse_reference(image);
     if (!reference || config.contains(credentials_key(reference->registry))) continue;
-    config[credentials_key(reference->registry)] = credentials_json(reference->registry, trouble);
+    config[credentials_key(reference->registry)] = credentials_json(reference->registry, problem);
   }
   return "X-Registry-Config: " + to_base64url(dump_json(config));
 }
@@ -172,7 +172,7 @@ TemporaryImage::TemporaryImage(Engine& engine, const TarContents& files) : engin
   read_events(*stream, [&](const EngineEvent& event) {
     if (event.status.starts_with("sha256:")) id_ = trim(event.status);
   });
-  if (id_.empty()) throw SurroundingsError("the engine imported an image, but did not name it");
+  if (id_.empty()) throw InfrastructureError("the engine imported an image, but did not name it");
 }
 
 TemporaryImage::~TemporaryImage() { engine_.clean_up({"DELETE", "/images/" + id_}); }

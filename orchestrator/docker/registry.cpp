@@ -25,9 +25,9 @@ const std::string accept =
     "application/vnd.docker.distribution.manifest.v2+json, */*";
 
 // A refusal that asking again would not change.
-class Refused : public SurroundingsError {
+class Refused : public InfrastructureError {
  public:
-  using SurroundingsError::SurroundingsError;
+  using InfrastructureError::InfrastructureError;
 };
 
 // Scheme, host and port.
@@ -82,7 +82,7 @@ std::string Registry::origin() {
     const HttpResponse ping(
         {.url = "http://" + host + "/v2/", .timeout = std::chrono::seconds(10)});
     if (ping.status() != 400) origin_ = "http://" + host;  // which is how a TLS server answers
-  } catch (const SurroundingsError&) {
+  } catch (const InfrastructureError&) {
     return origin_;
   }
   return origin_;
@@ -131,28 +131,28 @@ std::string Registry::fetch_token(const std::string& challenge,
   }
   HttpResponse response(std::move(request));
   if (response.status() == 429 || response.status() >= 500)
-    throw SurroundingsError("the token service answered " + reason_of(response));
+    throw InfrastructureError("the token service answered " + reason_of(response));
   const Json answer = parse_json(response.read_all(largest_document));
   const std::string token =
       text_at(answer, "token").empty() ? text_at(answer, "access_token") : text_at(answer, "token");
   if (response.status() != 200 || token.empty() || contains_any(token, {"\r", "\n"})) {
     throw Refused(fmt::format("the token service refused ({}). Run `docker login {}`{}",
-                              response.status(), reference_.registry, helper_trouble_));
+                              response.status(), reference_.registry, helper_error_));
   }
   return token;
 }
 
 void Registry::authorize(const std::string& challenge) {
   std::optional<Credentials> credentials;
-  std::string trouble;
+  std::string problem;
   try {
     credentials = find_credentials(reference_.registry);
-  } catch (const SurroundingsError& error) {
+  } catch (const InfrastructureError& error) {
     // A broken helper must not stand in the way of a public image.
-    trouble = fmt::format(" (no credentials were sent: {})", error.what());
+    problem = fmt::format(" (no credentials were sent: {})", error.what());
   }
   const std::lock_guard lock(mutex_);
-  helper_trouble_ = trouble;
+  helper_error_ = problem;
   if (lower(challenge).starts_with("bearer")) {
     authorization_ = "Bearer " + fetch_token(challenge, credentials);
   } else if (credentials) {
@@ -185,7 +185,7 @@ std::unique_ptr<HttpResponse> Registry::get(const std::string& path) {
         throw Refused(
             fmt::format("the registry refuses access ({}). Check the name; if it is private, run "
                         "`docker login {}`{}",
-                        reason_of(*response), reference_.registry, helper_trouble_));
+                        reason_of(*response), reference_.registry, helper_error_));
       }
       const std::optional<int64_t> seconds =
           parse_integer(response->header("Retry-After").value_or(""));
@@ -193,12 +193,12 @@ std::unique_ptr<HttpResponse> Registry::get(const std::string& path) {
                                   (status == 429 ? ", its rate limit" : "");
       if ((status != 429 && status < 500) || seconds > longest_wait_seconds) throw Refused(failure);
       if (seconds) wait = std::chrono::seconds(*seconds);
-      throw SurroundingsError(failure);
+      throw InfrastructureError(failure);
     } catch (const Refused&) {
       throw;
     } catch (const NotInRegistry&) {
       throw;
-    } catch (const SurroundingsError& error) {
+    } catch (const InfrastructureError& error) {
       if (attempt == most_attempts) throw Refused(error.what());
     }
     pause_for(wait);
@@ -212,7 +212,7 @@ std::string Registry::manifest(const std::string& version) {
       contains(version, ":") ? version : response->header("Docker-Content-Digest").value_or("");
   if (promised.starts_with("sha256:") && promised != "sha256:" + sha256_of(bytes) &&
       !contains(bytes, "\"fsLayers\"")) {
-    throw SurroundingsError("the manifest does not match its digest " + promised);
+    throw InfrastructureError("the manifest does not match its digest " + promised);
   }
   return bytes;
 }
@@ -227,7 +227,7 @@ Strings Registry::tags() {
   for (size_t page = 0; page < most_pages; ++page) {
     const std::unique_ptr<HttpResponse> response = get("/tags/list" + query);
     const Json answer = parse_json(response->read_all(largest_document));
-    if (!answer.is_object()) throw SurroundingsError("the registry's list of tags is not JSON");
+    if (!answer.is_object()) throw InfrastructureError("the registry's list of tags is not JSON");
     for (const std::string& tag : texts_at(answer, "tags")) {
       if (RE2::FullMatch(tag, well_formed) && seen.insert(tag).second) all.push_back(tag);
     }
@@ -238,7 +238,7 @@ Strings Registry::tags() {
     if (member(answer, "tags").size() != 1000 || query == after) return all;
     query = after;
   }
-  throw SurroundingsError("the registry's list of tags has no end");
+  throw InfrastructureError("the registry's list of tags has no end");
 }
 
 void Registry::read_blob(const std::string& digest, const std::function<void(ByteSource&)>& read) {
@@ -247,15 +247,15 @@ void Registry::read_blob(const std::string& digest, const std::function<void(Byt
     try {
       response = get("/blobs/" + digest);
     } catch (const NotInRegistry&) {
-      throw SurroundingsError("the registry lacks the blob " + digest +
-                              " of an image that it lists");
+      throw InfrastructureError("the registry lacks the blob " + digest +
+                                " of an image that it lists");
     }
     try {
       read_verified(*response, digest, read);
       return;
-    } catch (const SurroundingsError& error) {
+    } catch (const InfrastructureError& error) {
       if (attempt == most_attempts)
-        throw SurroundingsError(
+        throw InfrastructureError(
             fmt::format("the blob {} keeps breaking off: {}", digest, error.what()));
     }
     pause_for(back_off(attempt));

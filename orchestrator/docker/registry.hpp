@@ -13,13 +13,13 @@
 namespace envmatrix {
 
 // The registry answered that it has no such repository, tag or blob.
-class NotInRegistry : public SurroundingsError {
+class NotInRegistry : public InfrastructureError {
  public:
-  using SurroundingsError::SurroundingsError;
+  using InfrastructureError::InfrastructureError;
 };
 
 // One repository of a registry, spoken to directly, with no engine. Any thread may use it.
-// Everything throws SurroundingsError, after retrying what may pass.
+// Everything throws InfrastructureError, after retrying what may pass.
 class Registry {
  public:
   explicit Registry(ImageReference reference);
@@ -45,7 +45,7 @@ class Registry {
   std::mutex mutex_;
   std::string origin_;
   std::string authorization_;
-  std::string helper_trouble_;
+  std::string helper_error_;
 };
 
 // Such a registry may speak plain HTTP. The scheme may be left out.

@@ -23,7 +23,7 @@ Strings ssh_command(const std::string& address, const std::string& config) {
   std::string port;
   std::string socket;
   if (!RE2::FullMatch(address, form, &user, &host, &ipv6, &port, &socket)) {
-    throw SurroundingsError(
+    throw InfrastructureError(
         fmt::format("{} is not of the form ssh://[USER@]HOST[:PORT][/SOCKET], which takes no "
                     "password",
                     without_credentials(address)));
@@ -42,7 +42,7 @@ Strings ssh_command(const std::string& address, const std::string& config) {
 
 void write_ssh_wrapper(const fs::path& folder, const std::string& config) {
   const std::optional<fs::path> real = find_program("ssh");
-  if (!real) throw SurroundingsError("ssh is not installed");
+  if (!real) throw InfrastructureError("ssh is not installed");
   write_file(folder / "ssh", fmt::format("#!/bin/sh\nexec {} -oBatchMode=yes -F {} \"$@\"\n",
                                          shell_word(*real), shell_word(config)));
   fs::permissions(folder / "ssh", fs::perms::owner_all);
@@ -63,7 +63,7 @@ struct SshTunnels::Connection {
     path.copy(&address.sun_path[0], sizeof address.sun_path - 1);
     if (bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
         listen(listener.get(), 1) != 0)
-      throw SurroundingsError("cannot create the socket " + path);
+      throw InfrastructureError("cannot create the socket " + path);
   }
 };
 
@@ -90,7 +90,7 @@ class SshTunnels::Lease : public Tunnel {
                                                      connection_->errors.get());
   }
 
-  std::string complaint() override {
+  std::string error_message() override {
     if (!connection_->process) return "";
     for (int waits = 0; waits < 100 && connection_->process->running(); ++waits)
       std::this_thread::sleep_for(std::chrono::milliseconds(10));

@@ -10,7 +10,7 @@
 namespace envmatrix {
 
 // The command that reaches the engine at ssh://[user@]host[:port][/socket], as the docker CLI's
-// does. `config` is a file for `ssh -F`, or empty. Throws SurroundingsError for a bad address.
+// does. `config` is a file for `ssh -F`, or empty. Throws InfrastructureError for a bad address.
 Strings ssh_command(const std::string& address, const std::string& config);
 
 // Writes a program named ssh that runs the real one with this file, for the docker CLI, which has

@@ -20,18 +20,20 @@ bool same_cuda(const std::optional<Version>& a, const std::optional<Version>& b)
 }
 
 template <typename Condition>
-Shelf those(Shelf shelf, Condition condition) {
-  std::erase_if(shelf, [&](const auto& build) { return !condition(*build); });
-  return shelf;
+CatalogBuilds those(CatalogBuilds known_builds, Condition condition) {
+  std::erase_if(known_builds, [&](const auto& build) { return !condition(*build); });
+  return known_builds;
 }
 
-Shelf with_cuda(const Shelf& shelf, const std::optional<Version>& cuda) {
-  return those(shelf, [&](const ShelvedBuild& build) { return same_cuda(build.cuda(), cuda); });
+CatalogBuilds with_cuda(const CatalogBuilds& known_builds, const std::optional<Version>& cuda) {
+  return those(known_builds,
+               [&](const AnalyzedBuild& build) { return same_cuda(build.cuda(), cuda); });
 }
 
 // Of this very release or else of the nearest patch, each CUDA version once.
-Shelf of_release(const Shelf& shelf, const Setup& setup, const Version& release) {
-  Shelf same = those(shelf, [&](const ShelvedBuild& build) {
+CatalogBuilds of_release(const CatalogBuilds& known_builds, const ReportedEnvironment& setup,
+                         const Version& release) {
+  CatalogBuilds same = those(known_builds, [&](const AnalyzedBuild& build) {
     // JAX's releases before 0.5 differ in their third number.
     const Version& own = build.build().release();
     return release.major() == 0 && release.minor() < 5 && release.size() > 2
@@ -40,14 +42,14 @@ Shelf of_release(const Shelf& shelf, const Setup& setup, const Version& release)
   });
   std::ranges::stable_sort(same, std::greater(),
                            [](const auto& build) { return build->build().release(); });
-  std::ranges::stable_sort(same, {}, [&](const auto& shelved) {
-    const Build& build = shelved->build();
+  std::ranges::stable_sort(same, {}, [&](const auto& analyzed) {
+    const Build& build = analyzed->build();
     const bool nightly = contains(build.version, "dev");
     return std::tuple(
         nightly && build.version != setup.framework.version, !build.release().starts_with(release),
         (build.channel == Channel::conda) != setup.framework.from_conda, build.origin);
   });
-  Shelf distinct;
+  CatalogBuilds distinct;
   for (const auto& build : same) {
     if (with_cuda(distinct, build->cuda()).empty()) distinct.push_back(build);
   }
@@ -55,20 +57,20 @@ Shelf of_release(const Shelf& shelf, const Setup& setup, const Version& release)
 }
 
 // The last release before it and the first after it.
-Shelf neighbours(const Shelf& shelf, const Version& release) {
-  std::array<std::shared_ptr<const ShelvedBuild>, 2> nearest;
-  for (const auto& build : shelf) {
+CatalogBuilds neighbours(const CatalogBuilds& known_builds, const Version& release) {
+  std::array<std::shared_ptr<const AnalyzedBuild>, 2> nearest;
+  for (const auto& build : known_builds) {
     const Version own = build->build().release();
     auto& best = nearest.at(own < release ? 0 : 1);
     if (!best || (own < release ? own > best->build().release() : own < best->build().release()))
       best = build;
   }
-  Shelf found(nearest.begin(), nearest.end());
+  CatalogBuilds found(nearest.begin(), nearest.end());
   std::erase(found, nullptr);
   return found;
 }
 
-PossibleBuilds only(const Setup& setup, const std::optional<Version>& cuda,
+PossibleBuilds only(const ReportedEnvironment& setup, const std::optional<Version>& cuda,
                     std::vector<GpuImage> code) {
   const bool vague = code.empty() && !setup.framework.cpu_only;
   // With neither a toolkit nor a list, there is no build to stand for it.
@@ -77,22 +79,23 @@ PossibleBuilds only(const Setup& setup, const std::optional<Version>& cuda,
                  .origin = Origin::pasted,
                  .cuda = cuda,
                  .code = std::move(code)};
-  return {{std::make_shared<ShelvedBuild>(std::move(build))}, !vague, vague};
+  return {{std::make_shared<AnalyzedBuild>(std::move(build))}, !vague, vague};
 }
 
-std::optional<Version> system_cuda(const Setup& setup) {
+std::optional<Version> system_cuda(const ReportedEnvironment& setup) {
   if (setup.conda_cuda) return setup.conda_cuda;
   return setup.other_cuda.size() == 1 ? setup.other_cuda.front() : setup.nvcc;
 }
 
-PossibleBuilds of_unnamed_release(const Setup& setup, const Shelf& shelf,
-                                  std::optional<Version> cuda) {
+PossibleBuilds of_unnamed_release(const ReportedEnvironment& setup,
+                                  const CatalogBuilds& known_builds, std::optional<Version> cuda) {
   if (!cuda && setup.other_cuda.size() == 1 && setup.other_cuda.front().major() < 11)
     cuda = setup.other_cuda.front();
-  Shelf builds = those(cuda ? with_cuda(shelf, cuda) : shelf, [](const ShelvedBuild& build) {
-    return build.build().origin == Origin::read || !build.build().code.empty();
-  });
-  const Shelf for_python = those(builds, [&](const ShelvedBuild& build) {
+  CatalogBuilds builds =
+      those(cuda ? with_cuda(known_builds, cuda) : known_builds, [](const AnalyzedBuild& build) {
+        return build.build().origin == Origin::read || !build.build().code.empty();
+      });
+  const CatalogBuilds for_python = those(builds, [&](const AnalyzedBuild& build) {
     return setup.python && has(build.build().pythons, setup.python->text());
   });
   if (!for_python.empty()) builds = for_python;
@@ -103,19 +106,20 @@ PossibleBuilds of_unnamed_release(const Setup& setup, const Shelf& shelf,
   return {builds, false, !cuda};
 }
 
-PossibleBuilds from_catalog(const Setup& setup) {
+PossibleBuilds from_catalog(const ReportedEnvironment& setup) {
   const PastedFramework& framework = setup.framework;
   const Framework& known = *framework_of_package(framework.name);
-  const Shelf& shelf = shelf_of(framework.name);
+  const CatalogBuilds& known_builds = builds_of(framework.name);
   const std::optional<Version> release = Version::parse_start(framework.version);
   // A slip such as "torch 3.1" for 0.3.1, or a release that the newest known one says little of.
-  const bool beyond = release && std::ranges::all_of(shelf, [&](const auto& build) {
+  const bool beyond = release && std::ranges::all_of(known_builds, [&](const auto& build) {
                         return build->build().release().major() < release->major();
                       });
   if (beyond && known.compiler != "nvrtc")
     return only(setup, framework.cuda ? framework.cuda : system_cuda(setup), {});
   if (!release)
-    return of_unnamed_release(setup, shelf, framework.cuda ? framework.cuda : setup.conda_cuda);
+    return of_unnamed_release(setup, known_builds,
+                              framework.cuda ? framework.cuda : setup.conda_cuda);
 
   const bool names_old_cuda = system_cuda(setup).value_or(Version(10, 0)).major() < 10;
   if (!known.early_cuda.empty() && release->major() == 0 && !framework.cuda && !names_old_cuda) {
@@ -124,7 +128,7 @@ PossibleBuilds from_catalog(const Setup& setup) {
       append(possible.builds, only(setup, Version(cuda), {}).builds);
     return possible;
   }
-  Shelf same = of_release(shelf, setup, *release);
+  CatalogBuilds same = of_release(known_builds, setup, *release);
   std::optional<Version> cuda = framework.cuda;
   if (!cuda && !known.conda_package.empty() && !with_cuda(same, setup.conda_cuda).empty())
     cuda = setup.conda_cuda;
@@ -133,7 +137,7 @@ PossibleBuilds from_catalog(const Setup& setup) {
     if (!cuda) cuda = setup.nvcc;
     if (!cuda) return only(setup, cuda, {});
     PossibleBuilds possible = only(setup, cuda, {});
-    append(possible.builds, neighbours(with_cuda(shelf, cuda), *release));
+    append(possible.builds, neighbours(with_cuda(known_builds, cuda), *release));
     possible.vague = possible.builds.size() == 1;
     possible.assumption =
         "It was built from source, and is taken to have code for all that its toolkit knows.";
@@ -154,11 +158,12 @@ PossibleBuilds from_catalog(const Setup& setup) {
       return possible;
     }
     // The system's CUDA is taken for its own only if a release next to it had such a build.
-    for (const auto& next : cuda ? Shelf() : neighbours(shelf, *release)) {
-      if (!with_cuda(of_release(shelf, setup, next->build().release()), system).empty())
+    for (const auto& next : cuda ? CatalogBuilds() : neighbours(known_builds, *release)) {
+      if (!with_cuda(of_release(known_builds, setup, next->build().release()), system).empty())
         cuda = system;
     }
-    const Shelf near = neighbours(cuda ? with_cuda(shelf, cuda) : shelf, *release);
+    const CatalogBuilds near =
+        neighbours(cuda ? with_cuda(known_builds, cuda) : known_builds, *release);
     if (near.empty()) return only(setup, cuda, {});
     // One of another time may have been for any CUDA.
     if (!cuda && near.size() == 1 && *release < near[0]->build().release())
@@ -179,7 +184,7 @@ PossibleBuilds from_catalog(const Setup& setup) {
   }
 
   // A CUDA version that is not said to be the framework's may be, if it has such a build.
-  Shelf likely;
+  CatalogBuilds likely;
   for (const Version& other : setup.other_cuda) append(likely, with_cuda(same, other));
   if (likely.empty()) likely = with_cuda(same, setup.extension.cuda);
   const bool named = !likely.empty();
@@ -209,7 +214,7 @@ FileTree extension_files(const PastedExtension& extension) {
 }
 
 // Whatever uses a CUDA before 11 shares the faults of its libraries.
-FileTree old_toolkit_files(const Setup& setup) {
+FileTree old_toolkit_files(const ReportedEnvironment& setup) {
   std::vector<Version> named = setup.other_cuda;
   for (const auto& cuda : {setup.nvcc, setup.conda_cuda}) {
     if (cuda) named.push_back(*cuda);
@@ -224,7 +229,7 @@ FileTree old_toolkit_files(const Setup& setup) {
 }
 
 // Beside a framework that does not pin NVIDIA's libraries lies whatever was newest on the day.
-Build with_pasted_libraries(Build build, const Setup& setup) {
+Build with_pasted_libraries(Build build, const ReportedEnvironment& setup) {
   if (build.origin != Origin::read || framework_of_package(build.framework)->pins_libraries)
     return build;
   std::erase_if(build.wheels,
@@ -243,7 +248,7 @@ Build with_pasted_libraries(Build build, const Setup& setup) {
 
 }  // namespace
 
-PossibleBuilds possible_builds(const Setup& setup) {
+PossibleBuilds possible_builds(const ReportedEnvironment& setup) {
   const PastedFramework& framework = setup.framework;
   PossibleBuilds possible;
   if (framework.name.empty() || framework.cpu_only) {
@@ -261,11 +266,11 @@ PossibleBuilds possible_builds(const Setup& setup) {
     possible.fresh = possible.builds.front();
   FileTree extension = extension_files(setup.extension);
   if (possible.builds.front()->build().framework.empty()) extension.merge(old_toolkit_files(setup));
-  for (auto& shelved : possible.builds) {
-    Build build = with_pasted_libraries(shelved->build(), setup);
-    if (extension.nodes().empty() && build.wheels == shelved->build().wheels) continue;
-    if (!build.framework.empty()) build.cuda = shelved->cuda();
-    shelved = std::make_shared<ShelvedBuild>(std::move(build), extension);
+  for (auto& analyzed : possible.builds) {
+    Build build = with_pasted_libraries(analyzed->build(), setup);
+    if (extension.nodes().empty() && build.wheels == analyzed->build().wheels) continue;
+    if (!build.framework.empty()) build.cuda = analyzed->cuda();
+    analyzed = std::make_shared<AnalyzedBuild>(std::move(build), extension);
   }
   return possible;
 }
@@ -274,7 +279,7 @@ Strings assumptions_of(const PossibleBuilds& possible, const std::vector<Target>
   Strings assumptions;
   if (!possible.assumption.empty()) assumptions.push_back(possible.assumption);
   if (!possible.fresh || !possible.first_is_likely) return assumptions;
-  const ShelvedBuild& fresh = *possible.fresh;
+  const AnalyzedBuild& fresh = *possible.fresh;
   if (fresh.needs_system_cuda()) {
     assumptions.push_back(
         fmt::format("The system is assumed to have the libraries of CUDA {}. A plain `pip install` "
@@ -296,7 +301,7 @@ Strings assumptions_of(const PossibleBuilds& possible, const std::vector<Target>
   return assumptions;
 }
 
-Installation installation_of(const Setup& setup, const std::optional<Version>& cuda) {
+Installation installation_of(const ReportedEnvironment& setup, const std::optional<Version>& cuda) {
   const Framework& framework = *framework_of_package(setup.framework.name);
   return {framework.name,
           setup.framework.version,

@@ -8,20 +8,20 @@ namespace envmatrix {
 
 // The builds that a paste may be about, each with the extension that the paste describes.
 struct PossibleBuilds {
-  Shelf builds;  // at least one
+  CatalogBuilds builds;  // at least one
   bool first_is_likely = false;
   bool vague = false;  // nothing but their toolkit is known, so only a failure can be told
   std::string assumption = {};
   // The first as a fresh install has it, which is what `run` judges. Null if it was not read.
-  Shelf::value_type fresh = {};
+  CatalogBuilds::value_type fresh = {};
 };
 
-PossibleBuilds possible_builds(const Setup& setup);
+PossibleBuilds possible_builds(const ReportedEnvironment& setup);
 
 // What was taken for granted, with each thing by which `run` on a fresh install would differ.
 Strings assumptions_of(const PossibleBuilds& possible, const std::vector<Target>& targets);
 
 // `cuda` is that of the build that was judged.
-Installation installation_of(const Setup& setup, const std::optional<Version>& cuda);
+Installation installation_of(const ReportedEnvironment& setup, const std::optional<Version>& cuda);
 
 }  // namespace envmatrix

@@ -16,7 +16,7 @@
 namespace envmatrix {
 namespace {
 
-std::vector<Target> targets_of(Setup& setup, const ExplainRequest& request) {
+std::vector<Target> targets_of(ReportedEnvironment& setup, const ExplainRequest& request) {
   if (!request.driver.empty()) {
     setup.driver = parse_driver(request.driver);
     setup.driver_cuda.reset();
@@ -41,7 +41,8 @@ std::vector<Target> targets_of(Setup& setup, const ExplainRequest& request) {
 }
 
 // Only a warning, as the program may never import it.
-std::optional<Finding> judge_paired_package(const Setup& setup, const ShelvedBuild& build) {
+std::optional<Finding> judge_paired_package(const ReportedEnvironment& setup,
+                                            const AnalyzedBuild& build) {
   const Framework* framework = framework_of_package(setup.framework.name);
   const auto own = PackageVersion::parse(setup.framework.version);
   if (framework == nullptr || !setup.packages.contains(framework->paired) || !own)
@@ -86,8 +87,8 @@ std::optional<Finding> judge_paired_package(const Setup& setup, const ShelvedBui
       fmt::format("was built for another {}, so its operators will not load.", framework->name));
 }
 
-Findings predicted_for(const Setup& setup, const ShelvedBuild& build, const Target& target,
-                       bool vague) {
+Findings predicted_for(const ReportedEnvironment& setup, const AnalyzedBuild& build,
+                       const Target& target, bool vague) {
   const bool same_major = setup.extension.cuda && build.cuda() &&
                           setup.extension.cuda->major() == build.cuda()->major();
   Findings findings = build.judge(target).findings;
@@ -113,14 +114,15 @@ struct Judged {
   bool borne_out;
 };
 
-Judged judge_on(const Setup& setup, const PossibleBuilds& possible, const Target& target,
-                const std::vector<SignatureMatch>& errors) {
+Judged judge_on(const ReportedEnvironment& setup, const PossibleBuilds& possible,
+                const Target& target, const std::vector<SignatureMatch>& errors) {
   LogCase log = {setup, target, {}, possible.first_is_likely};
   for (const auto& build : possible.builds)
-    log.readings.push_back({build->stack(), predicted_for(setup, *build, target, possible.vague)});
+    log.candidates.push_back(
+        {build->stack(), predicted_for(setup, *build, target, possible.vague)});
   LogVerdict judged = judge_log(log, errors);
 
-  const ShelvedBuild& build = *possible.builds[judged.reading];
+  const AnalyzedBuild& build = *possible.builds[judged.candidate];
   const PastedFramework& framework = setup.framework;
   CellResult cell = build.judge(target);
   cell.values = {};
@@ -141,7 +143,7 @@ Judged judge_on(const Setup& setup, const PossibleBuilds& possible, const Target
     if (finding.severity == Severity::note) continue;
 
     const bool from_build =
-        std::ranges::any_of(log.readings.front().predicted,
+        std::ranges::any_of(log.candidates.front().predicted,
                             [&](const Finding& one) { return one.is_same_fault(finding); });
     if (from_build && !possible.first_is_likely && possible.builds.size() > 1)
       finding.detail = "This holds of every build that fits the paste. For " + build.title() +
@@ -157,7 +159,7 @@ Explanation explain(ByteSource& paste, const ExplainRequest& request) {
   Explanation explanation = {{request.name, "", {}}, read_setup(text)};
   const std::vector<SignatureMatch> errors = read_errors(text);
   const std::vector<Target> targets = targets_of(explanation.setup, request);
-  const Setup& setup = explanation.setup;
+  const ReportedEnvironment& setup = explanation.setup;
   const PossibleBuilds possible = possible_builds(setup);
   explanation.assumptions = assumptions_of(possible, targets);
 
@@ -166,11 +168,11 @@ Explanation explain(ByteSource& paste, const ExplainRequest& request) {
   for (const Target& target : targets) judged.push_back(judge_on(setup, possible, target, errors));
   // Where one GPU accounts for the error, the others are not blamed for it.
   const bool accounted_for = std::ranges::any_of(judged, &Judged::borne_out);
-  Setup without_trouble = setup;
-  without_trouble.other_error.clear();
+  ReportedEnvironment without_error = setup;
+  without_error.other_error.clear();
   for (size_t i = 0; i < judged.size(); ++i) {
     if (accounted_for && !judged[i].borne_out)
-      judged[i] = judge_on(without_trouble, possible, targets[i], {});
+      judged[i] = judge_on(without_error, possible, targets[i], {});
     explanation.report.cells.push_back(judged[i].cell);
   }
   if (request.gpus.empty())

@@ -2,9 +2,9 @@
 
 namespace envmatrix {
 
-LogCase::Known LogCase::in_reading(size_t index, const std::vector<Cause>& causes) const {
+LogCase::Known LogCase::in_candidate(size_t index, const std::vector<Cause>& causes) const {
   Known best = {nullptr, index};
-  for (const Finding& finding : readings[index].predicted) {
+  for (const Finding& finding : candidates[index].predicted) {
     if (finding.severity == Severity::note || !has(causes, finding.cause)) continue;
     if (!best || finding.severity < best.finding->severity) best.finding = &finding;
   }
@@ -12,21 +12,21 @@ LogCase::Known LogCase::in_reading(size_t index, const std::vector<Cause>& cause
 }
 
 LogCase::Known LogCase::in_all(const std::vector<Cause>& causes) const {
-  const Known first = in_reading(0, causes);
-  for (size_t i = 1; first && i < readings.size(); ++i) {
-    const Known other = in_reading(i, causes);
+  const Known first = in_candidate(0, causes);
+  for (size_t i = 1; first && i < candidates.size(); ++i) {
+    const Known other = in_candidate(i, causes);
     if (!other || other.finding->severity > first.finding->severity) return {};
   }
   return first;
 }
 
 LogCase::Known LogCase::in_likeliest(const std::vector<Cause>& causes) const {
-  return first_is_likely ? in_reading(0, causes) : in_all(causes);
+  return first_is_likely ? in_candidate(0, causes) : in_all(causes);
 }
 
 LogCase::Known LogCase::in_any_likely(const std::vector<Cause>& causes) const {
-  for (size_t i = 0; first_is_likely && i < readings.size(); ++i) {
-    if (const Known known = in_reading(i, causes)) return known;
+  for (size_t i = 0; first_is_likely && i < candidates.size(); ++i) {
+    if (const Known known = in_candidate(i, causes)) return known;
   }
   return in_all(causes);
 }
@@ -56,7 +56,7 @@ Finding LogCase::unsettled(const std::string& detail) const {
 Inference as_in_table(Symptom symptom) { return {meaning_of(symptom).finding}; }
 
 Inference borne_out(const LogCase::Known& known) {
-  Inference inference = {*known.finding, known.reading, true};
+  Inference inference = {*known.finding, known.candidate, true};
   inference.finding.severity = Severity::fail;
   return inference;
 }

@@ -10,33 +10,33 @@
 namespace envmatrix {
 
 // A build that the paste may be about, and what is predicted of it.
-struct Reading {
+struct CandidateBuild {
   const Stack& stack;
   Findings predicted;
 };
 
 // A paste, for one of its GPUs.
 struct LogCase {
-  const Setup& setup;
+  const ReportedEnvironment& setup;
   const Target& target;
-  std::vector<Reading> readings;  // at least one
+  std::vector<CandidateBuild> candidates;  // at least one
   // The paste points to the first. If not, only what holds of them all is known.
   bool first_is_likely;
 
   struct Known {
     const Finding* finding = nullptr;
-    size_t reading = 0;
+    size_t candidate = 0;
 
     explicit operator bool() const { return finding != nullptr; }
   };
-  // A predicted finding of one of these causes that is no mere note: in every reading, in the one
-  // that can be relied on, or in any that the paste points to.
+  // A predicted finding of one of these causes that is no mere note: for every candidate, in the
+  // one that can be relied on, or in any that the paste points to.
   Known in_all(const std::vector<Cause>& causes) const;
   Known in_likeliest(const std::vector<Cause>& causes) const;
   Known in_any_likely(const std::vector<Cause>& causes) const;
-  Known in_reading(size_t index, const std::vector<Cause>& causes) const;
+  Known in_candidate(size_t index, const std::vector<Cause>& causes) const;
 
-  const Stack& stack() const { return readings.front().stack; }
+  const Stack& stack() const { return candidates.front().stack; }
   // Null if the paste names none.
   const Framework* framework() const { return framework_of_package(setup.framework.name); }
   // Another build of it, with code for this GPU.
@@ -50,7 +50,7 @@ struct LogCase {
 // What one error message comes to.
 struct Inference {
   Finding finding;
-  size_t reading = 0;
+  size_t candidate = 0;
   bool predicted = false;  // the build's own code bears it out
   Findings alternatives = {};
 };

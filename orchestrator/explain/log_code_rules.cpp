@@ -70,7 +70,7 @@ std::optional<Inference> mixed_toolkits(const LogCase& log, const SignatureMatch
 // Kernels that are compiled at run time are in a format that an older driver cannot load.
 std::optional<Inference> compiled_for_newer_driver(const LogCase& log,
                                                    const SignatureMatch& error) {
-  const Setup& setup = log.setup;
+  const ReportedEnvironment& setup = log.setup;
   const bool invalid = error.signature->is(Trait::invalid_image);
   const bool by_ptxas = log.framework() != nullptr && log.framework()->compiler == "ptxas";
   const bool by_triton = invalid && contains(lower(error.line), "triton");
@@ -93,8 +93,8 @@ std::optional<Inference> compiled_for_newer_driver(const LogCase& log,
 Inference guess_by_age(const LogCase& log) {
   const ComputeCapability gpu = log.target.gpu->capability;
   bool some_build_lacks_it = gpu.number < 60 || gpu.number >= 100;
-  for (size_t i = 0; i < log.readings.size(); ++i) {
-    const LogCase::Known known = log.in_reading(i, outside_build);
+  for (size_t i = 0; i < log.candidates.size(); ++i) {
+    const LogCase::Known known = log.in_candidate(i, outside_build);
     if (known && known.finding->rule != Rule::known_fault) some_build_lacks_it = true;
   }
   Finding own = outside_by_age(log, fmt::format("The likely cause is a build of {} with no code "
@@ -198,7 +198,7 @@ Inference infer_refusal(const LogCase& log, const SignatureMatch& error) {
   if (!log.target.gpu)
     return {log.unsettled("The framework warns of the GPU, but the paste does not name it.")};
   const bool covered = (log.first_is_likely || log.setup.framework.cuda) && !known &&
-                       !log.in_reading(0, {jit_slow, gpu_too_new, gpu_too_old});
+                       !log.in_candidate(0, {jit_slow, gpu_too_new, gpu_too_old});
   if (!covered) {
     return {outside_by_age(log, fmt::format("{} says that it was not built for {}.",
                                             framework_or_program(log), gpu_in_words(log)))};
@@ -210,7 +210,7 @@ Inference infer_refusal(const LogCase& log, const SignatureMatch& error) {
 }
 
 Inference infer_unknown_architecture(const LogCase& log, const SignatureMatch& error) {
-  const Setup& setup = log.setup;
+  const ReportedEnvironment& setup = log.setup;
   // No newer compiler helps where the framework itself asks for an older GPU's private features.
   if (const auto known = log.in_all({gpu_too_new}); known &&
                                                     known.finding->severity == Severity::fail &&

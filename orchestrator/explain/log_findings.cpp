@@ -26,13 +26,13 @@ std::string what_is_lacking(const LogCase& log) {
 
 // What the setup alone says.
 Findings prediction_of(const LogCase& log) {
-  const auto fails = [](const Reading& reading) {
-    return has(reading.predicted | std::views::transform(&Finding::severity), Severity::fail);
+  const auto fails = [](const CandidateBuild& candidate) {
+    return has(candidate.predicted | std::views::transform(&Finding::severity), Severity::fail);
   };
-  const auto failing = static_cast<size_t>(std::ranges::count_if(log.readings, fails));
-  if (!log.first_is_likely && failing > 0 && failing < log.readings.size())
+  const auto failing = static_cast<size_t>(std::ranges::count_if(log.candidates, fails));
+  if (!log.first_is_likely && failing > 0 && failing < log.candidates.size())
     return {log.unsettled(what_is_lacking(log))};
-  Findings findings = log.readings.front().predicted;
+  Findings findings = log.candidates.front().predicted;
   for (const auto rule : {judge_system_cuda, judge_system_cudnn, judge_extension}) {
     if (auto finding = rule(log)) findings.push_back(std::move(*finding));
   }
@@ -47,9 +47,9 @@ Findings prediction_of(const LogCase& log) {
   return findings;
 }
 
-// For a complaint that no signature knows.
-std::optional<Finding> judge_other_trouble(const LogCase& log, const Findings& predicted) {
-  const Setup& setup = log.setup;
+// For an error that no signature knows.
+std::optional<Finding> judge_other_error(const LogCase& log, const Findings& predicted) {
+  const ReportedEnvironment& setup = log.setup;
   if (!predicted.empty() && predicted.front().severity == Severity::fail) return std::nullopt;
   const bool settled = predicted.empty() || predicted.front().cause != no_evidence;
   if (setup.slow_start && !(settled && log.first_is_likely)) return slow_start().finding;
@@ -99,12 +99,12 @@ LogVerdict judge_log(const LogCase& log, const std::vector<SignatureMatch>& erro
   const Findings predicted = prediction_of(log);
   if (explained) {
     for (const Finding& finding : predicted) {
-      if (finding.severity != Severity::note && inferences.front().reading == 0)
+      if (finding.severity != Severity::note && inferences.front().candidate == 0)
         add(finding, false);
     }
-    return {Verdict::fail, findings, inferences.front().reading, inferences.front().predicted};
+    return {Verdict::fail, findings, inferences.front().candidate, inferences.front().predicted};
   }
-  if (const auto trouble = judge_other_trouble(log, predicted)) add(*trouble, false);
+  if (const auto problem = judge_other_error(log, predicted)) add(*problem, false);
   const auto has_cause = [&](Cause cause) {
     return has(findings | std::views::transform(&Finding::cause), cause);
   };

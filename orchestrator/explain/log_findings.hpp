@@ -6,8 +6,8 @@ namespace envmatrix {
 
 struct LogVerdict {
   Verdict verdict;
-  Findings findings;   // the cause first, then others that are possible
-  size_t reading = 0;  // that the cause is about
+  Findings findings;     // the cause first, then others that are possible
+  size_t candidate = 0;  // that the cause is about
   bool predicted = false;
 };
 

@@ -30,7 +30,7 @@ Inference usual_meaning(const LogCase& log, Symptom symptom) {
 
 Inference infer_old_driver(const LogCase& log, const SignatureMatch& error) {
   if (const auto known = log.in_any_likely({driver_too_old})) return borne_out(known);
-  const Setup& setup = log.setup;
+  const ReportedEnvironment& setup = log.setup;
   std::optional<Version> newest =
       std::max(log.first_is_likely ? log.stack().cuda : std::nullopt, setup.nvcc);
   newest = std::max(newest, setup.conda_cuda);
@@ -48,7 +48,7 @@ Inference infer_old_driver(const LogCase& log, const SignatureMatch& error) {
 }
 
 Inference infer_unseen_gpu(const LogCase& log) {
-  const Setup& setup = log.setup;
+  const ReportedEnvironment& setup = log.setup;
   if (const auto known = log.in_likeliest({cpu_only_build, driver_too_old}))
     return borne_out(known);
   if (const auto known = log.in_likeliest({gpu_too_old});
@@ -131,7 +131,7 @@ Inference infer_library_failure(const LogCase& log, const SignatureMatch& error)
 }
 
 Inference infer_mismatch(const LogCase& log) {
-  const Setup& setup = log.setup;
+  const ReportedEnvironment& setup = log.setup;
   const std::optional<Version>& own = setup.framework.cuda;
   if (!own || !setup.nvcc || *own == *setup.nvcc) return usual_meaning(log, Symptom::cuda_mismatch);
   return inferred(
@@ -144,7 +144,7 @@ Inference infer_mismatch(const LogCase& log) {
 }
 
 Inference infer_host_compiler(const LogCase& log) {
-  const Setup& setup = log.setup;
+  const ReportedEnvironment& setup = log.setup;
   const std::optional<Version> cuda =
       setup.nvcc || setup.other_cuda.empty() ? setup.nvcc : setup.other_cuda.front();
   const Toolkit* toolkit = cuda && !setup.windows ? toolkit_of(*cuda) : nullptr;

@@ -103,7 +103,7 @@ Inference infer_missing_library(const LogCase& log, const std::vector<SignatureM
 }
 
 std::optional<Finding> judge_system_cuda(const LogCase& log) {
-  const Setup& setup = log.setup;
+  const ReportedEnvironment& setup = log.setup;
   const InstalledFramework* framework = user_of_system_libraries(log);
   if (framework == nullptr) return std::nullopt;
   std::vector<Version> installed = setup.other_cuda;

@@ -17,9 +17,9 @@ void drop_former_versions(Paste& paste) {
         before, R"(\b(?:(?:upgrad|downgrad|updat|chang|switch|mov|bump|migrat)(?:ed|ing)|went)\b)");
     const bool planned = shows(before, R"(\b(?:try|consider|should|before|without|about)\b)");
     // Then the former version is the one that the report is about.
-    const bool mended = shows(paste.after(hit, 40), R"(^[^.]*\b(?:fix|solv|resolv|help|work))") &&
-                        !shows(paste.after(hit, 40), R"(\bnot\b|n't|\bno\b|\bstop)");
-    if (!done || planned || mended) continue;
+    const bool fixed = shows(paste.after(hit, 40), R"(^[^.]*\b(?:fix|solv|resolv|help|work))") &&
+                       !shows(paste.after(hit, 40), R"(\bnot\b|n't|\bno\b|\bstop)");
+    if (!done || planned || fixed) continue;
     // The name stays, and so comes to stand before the later version.
     paste.blank(hit.start, hit.groups[0].size());
     paste.blank(hit.start + hit.groups[0].size() + hit.groups[1].size(), hit.groups[2].size());

@@ -39,7 +39,7 @@ std::optional<Version> cuda_version_from(const std::string& number) {
   return plausible ? version : std::nullopt;
 }
 
-void read_driver(Paste& paste, Setup& setup) {
+void read_driver(Paste& paste, ReportedEnvironment& setup) {
   take_cuda(paste, setup.driver_cuda,
             {R"(driver version=[\d.]+[ |]*cuda version=#)", R"(driver's cuda version=#)",
              R"(cuda driver(?: api)? version=#)", R"(too old \(found\sversion #)",
@@ -67,7 +67,7 @@ void read_driver(Paste& paste, Setup& setup) {
   if (!paste.take(pattern + "(" + own->cuda.text() + ")").empty()) setup.driver_cuda = own->cuda;
 }
 
-void read_owned_cuda(Paste& paste, Setup& setup) {
+void read_owned_cuda(Paste& paste, ReportedEnvironment& setup) {
   for (const Framework& framework : frameworks())
     take_cuda(paste, setup.framework.cuda, framework.log.own_cuda);
   take_cuda(paste, setup.extension.cuda,
@@ -83,7 +83,7 @@ void read_owned_cuda(Paste& paste, Setup& setup) {
   take_cuda(paste, setup.conda_cuda, {R"(cudatoolkit[ -]?=#)", R"(\bcuda-version=#)"});
 }
 
-void read_cudnn(Paste& paste, Setup& setup) {
+void read_cudnn(Paste& paste, ReportedEnvironment& setup) {
   // After "CUDA/cuDNN", the first number is CUDA's.
   for (const std::string& pattern :
        {expanded(R"((?:^|[^/ ]|[^/] )cudnn(?:[-_]cu\d+| version)?-?=([5-9])(?:\.\d|\s|$))"),
@@ -95,7 +95,7 @@ void read_cudnn(Paste& paste, Setup& setup) {
   }
 }
 
-void read_other_cuda(Paste& paste, Setup& setup) {
+void read_other_cuda(Paste& paste, ReportedEnvironment& setup) {
   for (const std::string& pattern :
        {expanded(
             R"(cuda(?: ?/ ?cudnn)?(?:[ -]toolkit| library)?(?:[ _]version)?[-\\]?=(\d{1,2}\.\d))"),

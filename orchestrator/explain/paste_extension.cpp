@@ -96,7 +96,7 @@ std::vector<GpuImage> built_code(Paste& paste) {
 
 }  // namespace
 
-void read_extension(Paste& paste, Setup& setup) {
+void read_extension(Paste& paste, ReportedEnvironment& setup) {
   PastedExtension& extension = setup.extension;
   find_failing_line(paste, extension);
   extension.code = built_code(paste);

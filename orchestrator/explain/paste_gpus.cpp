@@ -103,7 +103,7 @@ std::vector<Mention> mentions_in(Paste& paste) {
 
 }  // namespace
 
-void read_gpus(Paste& paste, Setup& setup) {
+void read_gpus(Paste& paste, ReportedEnvironment& setup) {
   constexpr size_t most_gpus = 8;
   const std::vector<ComputeCapability> stated = stated_capabilities(paste);
   const std::vector<Mention> mentions = mentions_in(paste);

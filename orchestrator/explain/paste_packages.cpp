@@ -33,7 +33,7 @@ std::string usual_name(const std::string& written) {
 }
 
 // Requirements that leave only the patch open.
-void read_narrow_ranges(const Paste& paste, const std::string& names, Setup& setup) {
+void read_narrow_ranges(const Paste& paste, const std::string& names, ReportedEnvironment& setup) {
   const std::string start = R"((?:^|[^\w-])()" + names + R"()(?:\[[\w,-]+\])? ?)";
   for (
       const char* range :
@@ -49,7 +49,7 @@ void read_narrow_ranges(const Paste& paste, const std::string& names, Setup& set
   }
 }
 
-const Framework* main_framework(const Paste& paste, const Setup& setup) {
+const Framework* main_framework(const Paste& paste, const ReportedEnvironment& setup) {
   static const RE2 environment_name(R"(envs[/\\][^/\\]+)", RE2::Latin1);
   for (const Paste::Error& error : paste.errors()) {
     if (error.signature->symptom == Symptom::harmless) continue;
@@ -74,7 +74,8 @@ const Framework* main_framework(const Paste& paste, const Setup& setup) {
   return best.second;
 }
 
-void read_version(const Setup& setup, const Framework& known, PastedFramework& framework) {
+void read_version(const ReportedEnvironment& setup, const Framework& known,
+                  PastedFramework& framework) {
   // A GPU package beside the plain one is the one that is meant.
   Strings names = {known.log.code_package, known.name + "-gpu", known.name};
   for (const auto& [package, version] : setup.packages) names.push_back(package);
@@ -101,7 +102,7 @@ void read_build_tags(const Paste& paste, const LogPatterns& patterns, PastedFram
   }
 }
 
-bool is_cpu_build(const Paste& paste, const Framework& known, const Setup& setup) {
+bool is_cpu_build(const Paste& paste, const Framework& known, const ReportedEnvironment& setup) {
   const PastedFramework& framework = setup.framework;
   return framework.cpu_only || contains(framework.version, "+cpu") ||
          (holds_pattern(paste, known.log.cpu_build) &&
@@ -135,7 +136,7 @@ std::string of_any_framework(std::string LogPatterns::* pattern) {
   return join(patterns, "|");
 }
 
-void read_packages(Paste& paste, Setup& setup) {
+void read_packages(Paste& paste, ReportedEnvironment& setup) {
   const std::string names = of_any_framework(&LogPatterns::names) +
                             R"(|nvidia[-_]cudnn[-_]cu\d+|)" + extensions_pattern();
   const std::string titles = "(" + of_any_framework(&LogPatterns::title) + ")";
@@ -172,7 +173,7 @@ void read_packages(Paste& paste, Setup& setup) {
   }
 }
 
-void read_framework(Paste& paste, Setup& setup) {
+void read_framework(Paste& paste, ReportedEnvironment& setup) {
   // Each list is taken, so that none is read as an extension's.
   std::map<std::string, std::vector<GpuImage>> code;
   for (const Framework& one : frameworks()) code[one.name] = listed_code(paste, one.log);

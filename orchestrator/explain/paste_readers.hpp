@@ -8,15 +8,15 @@
 namespace envmatrix {
 
 void drop_former_versions(Paste& paste);
-void read_driver(Paste& paste, Setup& setup);
+void read_driver(Paste& paste, ReportedEnvironment& setup);
 // nvcc's, conda's, the extension's, and what the framework says of itself in words.
-void read_owned_cuda(Paste& paste, Setup& setup);
-void read_cudnn(Paste& paste, Setup& setup);
-void read_packages(Paste& paste, Setup& setup);
-void read_framework(Paste& paste, Setup& setup);
-void read_other_cuda(Paste& paste, Setup& setup);
-void read_extension(Paste& paste, Setup& setup);
-void read_gpus(Paste& paste, Setup& setup);
+void read_owned_cuda(Paste& paste, ReportedEnvironment& setup);
+void read_cudnn(Paste& paste, ReportedEnvironment& setup);
+void read_packages(Paste& paste, ReportedEnvironment& setup);
+void read_framework(Paste& paste, ReportedEnvironment& setup);
+void read_other_cuda(Paste& paste, ReportedEnvironment& setup);
+void read_extension(Paste& paste, ReportedEnvironment& setup);
+void read_gpus(Paste& paste, ReportedEnvironment& setup);
 
 // One of the patterns of every framework, as alternatives.
 std::string of_any_framework(std::string LogPatterns::* pattern);

@@ -7,7 +7,7 @@
 namespace envmatrix {
 namespace {
 
-void read_system(const Paste& paste, Setup& setup) {
+void read_system(const Paste& paste, ReportedEnvironment& setup) {
   for (const char* pattern :
        {R"(python(?: version)?[ :=|'"]+v?(3\.\d{1,2}|2\.7)\b)", R"(python-?(3\.\d{1,2}|2\.7)\b)",
         R"((?:cpython-|\bpy|\bcp|python)(3\d{1,2})[-m_\\])"}) {
@@ -28,7 +28,7 @@ void read_system(const Paste& paste, Setup& setup) {
   if (!images.empty()) setup.image = images.front().groups[0];
 }
 
-void read_other_error(const Paste& paste, Setup& setup) {
+void read_other_error(const Paste& paste, ReportedEnvironment& setup) {
   const std::string pythons =
       "(?:key|type|index|name|attribute|filenotfound|modulenotfound|syntax|zerodivision|value)"
       "error: ";
@@ -55,9 +55,9 @@ void read_other_error(const Paste& paste, Setup& setup) {
 
 }  // namespace
 
-Setup read_setup(std::string_view text) {
+ReportedEnvironment read_setup(std::string_view text) {
   Paste paste(text);
-  Setup setup;
+  ReportedEnvironment setup;
   drop_former_versions(paste);
   read_system(paste, setup);
   read_other_error(paste, setup);

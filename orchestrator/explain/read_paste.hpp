@@ -8,7 +8,7 @@
 namespace envmatrix {
 
 // What a log, an environment report or a line of plain words says of the setup.
-Setup read_setup(std::string_view text);
+ReportedEnvironment read_setup(std::string_view text);
 
 // Its error messages, the most telling first.
 std::vector<SignatureMatch> read_errors(std::string_view text);

@@ -26,8 +26,8 @@ struct WrittenBuild {
   std::string comment = {};
 };
 
-WrittenBuild written_build(const std::string& label, const ShelvedBuild& build, const Setup& setup,
-                           const std::vector<Target>& targets) {
+WrittenBuild written_build(const std::string& label, const AnalyzedBuild& build,
+                           const ReportedEnvironment& setup, const std::vector<Target>& targets) {
   const OfficialImage* image =
       build.needs_system_cuda() ? image_for(build, targets, Compiler::not_needed) : nullptr;
   WrittenBuild written = {label, build.build().version, build.cuda(),
@@ -73,16 +73,16 @@ std::string matrix_text(const std::string& framework, const Strings& gpus,
 }
 
 // The catalog's build of the very release that the paste names, if it has one.
-std::shared_ptr<const ShelvedBuild> pasted_build(const Explanation& explanation) {
-  const Setup& setup = explanation.setup;
+std::shared_ptr<const AnalyzedBuild> pasted_build(const Explanation& explanation) {
+  const ReportedEnvironment& setup = explanation.setup;
   const std::optional<Version> release = Version::parse_start(setup.framework.version);
   const std::optional<Version>& cuda = explanation.report.cells.front().cuda;
-  std::shared_ptr<const ShelvedBuild> best;
+  std::shared_ptr<const AnalyzedBuild> best;
   const auto misfit = [&](const Build& build) {
     return std::pair(contains(build.version, "dev") != contains(setup.framework.version, "dev"),
                      (build.channel == Channel::conda) != setup.framework.from_conda);
   };
-  for (const auto& build : shelf_of(setup.framework.name)) {
+  for (const auto& build : builds_of(setup.framework.name)) {
     if (!release || !build->build().release().starts_with(*release) || build->cuda() != cuda)
       continue;
     if (!best || misfit(build->build()) < misfit(best->build()) ||
@@ -96,7 +96,7 @@ std::shared_ptr<const ShelvedBuild> pasted_build(const Explanation& explanation)
 }  // namespace
 
 std::string reproducing_matrix(const Explanation& explanation) {
-  const Setup& setup = explanation.setup;
+  const ReportedEnvironment& setup = explanation.setup;
   const PastedFramework& framework = setup.framework;
   if (framework.name.empty())
     throw InputError(
@@ -131,7 +131,7 @@ std::string reproducing_matrix(const Explanation& explanation) {
   }
 
   const Installation installed = installation_of(setup, framework.cuda);
-  Shelf others = targets.empty() ? Shelf() : nearest_working(installed, targets);
+  CatalogBuilds others = targets.empty() ? CatalogBuilds() : nearest_working(installed, targets);
   if (others.empty() && !targets.empty()) {
     for (Target& target : targets) {
       add_once(gpus, target.gpu->capability.sm());

@@ -133,9 +133,9 @@ ChangeKind kind_of(const CellResult& before, const CellResult& after) {
   const std::optional<int> was = badness(before.verdict);
   const std::optional<int> is = badness(after.verdict);
   if (was && is && *is > *was) return ChangeKind::regression;
-  // A prediction does not mend what was measured.
+  // A prediction does not fix what was measured.
   if (before.device && !after.device && is_judged(after.verdict)) return ChangeKind::unmeasured;
-  if (was && is && *is < *was) return ChangeKind::mend;
+  if (was && is && *is < *was) return ChangeKind::fixed;
   return before.verdict != after.verdict ? ChangeKind::verdict : ChangeKind::underneath;
 }
 

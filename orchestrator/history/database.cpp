@@ -27,8 +27,8 @@ Database::Database(const std::filesystem::path& file)
 }
 
 void Database::fail() const {
-  throw SurroundingsError(fmt::format("the store {} cannot be used: {}", file_.string(),
-                                      sqlite3_errmsg(connection_.get())));
+  throw InfrastructureError(fmt::format("the store {} cannot be used: {}", file_.string(),
+                                        sqlite3_errmsg(connection_.get())));
 }
 
 void Database::script(const std::string& sql) {

@@ -14,7 +14,7 @@ struct sqlite3_stmt;
 
 namespace envmatrix {
 
-// An SQLite file, for one thread at a time. Everything throws SurroundingsError.
+// An SQLite file, for one thread at a time. Everything throws InfrastructureError.
 class Database {
  public:
   using Parameter = std::variant<int64_t, std::string>;

@@ -45,7 +45,7 @@ void migrate(Database& database, const Strings& steps) {
   try {
     for (size_t i = format; i < steps.size(); ++i) database.script(steps[i]);
     database.script(fmt::format("PRAGMA user_version = {}; COMMIT", steps.size()));
-  } catch (const SurroundingsError&) {
+  } catch (const InfrastructureError&) {
     database.script("ROLLBACK");
     throw;
   }

@@ -6,9 +6,9 @@
 
 namespace envmatrix {
 
-class NewerStore : public SurroundingsError {
+class NewerStore : public InfrastructureError {
  public:
-  using SurroundingsError::SurroundingsError;
+  using InfrastructureError::InfrastructureError;
 };
 
 // Step N leads from format N to N + 1, and an empty file is format 0. A released step never

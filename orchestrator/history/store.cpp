@@ -29,7 +29,7 @@ CellResult cell_in(const std::string& json) {
   try {
     return cell_from(parse_json(json));
   } catch (const InputError& error) {
-    throw SurroundingsError(std::string("a stored run cannot be read: ") + error.what());
+    throw InfrastructureError(std::string("a stored run cannot be read: ") + error.what());
   }
 }
 
@@ -46,7 +46,7 @@ fs::path default_store_file() {
     return fs::absolute(*state) / "envmatrix" / name;
   if (const auto home = environment_variable("HOME"))
     return fs::absolute(*home) / ".local/state/envmatrix" / name;
-  throw SurroundingsError("there is no place for the store: set HOME or ENVMATRIX_HOME");
+  throw InfrastructureError("there is no place for the store: set HOME or ENVMATRIX_HOME");
 }
 
 Store::Store(const fs::path& file) : database_(with_folder(file)) {

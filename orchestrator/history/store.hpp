@@ -18,7 +18,7 @@ struct StoredCell {
 };
 
 // Every run, each cell as it ends. Any thread, and several processes, may use it at once.
-// Everything throws SurroundingsError.
+// Everything throws InfrastructureError.
 class Store {
  public:
   explicit Store(const std::filesystem::path& file);

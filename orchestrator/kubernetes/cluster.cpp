@@ -33,22 +33,22 @@ void run_plugin(ClusterAccess& access) {
   const ExecPlugin& plugin = *access.plugin;
   const std::string name = "the kubeconfig's plug-in " + plugin.argv.front();
   if (!find_program(plugin.argv.front())) {
-    throw MendableError(name + " is not installed", plugin.install_hint.empty()
-                                                        ? "Install it"
-                                                        : std::string(trim(plugin.install_hint)));
+    throw FixableError(name + " is not installed", plugin.install_hint.empty()
+                                                       ? "Install it"
+                                                       : std::string(trim(plugin.install_hint)));
   }
   Command command = {.argv = plugin.argv, .env = plugin.env, .timeout = std::chrono::minutes(2)};
   command.env["KUBERNETES_EXEC_INFO"] = dump_json(plugin_request(access));
   const CommandResult result = run_command(command);
   if (!result.succeeded())
-    throw SurroundingsError(fmt::format("{} failed: {}", name, last_lines(result.errors, 2)));
+    throw InfrastructureError(fmt::format("{} failed: {}", name, last_lines(result.errors, 2)));
   const Json answer = parse_json(result.output);
   const Json& status = member(answer, "status");
   access.token = text_at(status, "token");
   const std::string certificate = text_at(status, "clientCertificateData");
   if (text_at(answer, "apiVersion") != plugin.api_version ||
       (access.token.empty() && certificate.empty()))
-    throw SurroundingsError(
+    throw InfrastructureError(
         fmt::format("{} printed no ExecCredential of {}", name, plugin.api_version));
   if (certificate.empty()) return;
   access.tls.certificate = certificate;
@@ -120,12 +120,12 @@ std::string Cluster::call(const ClusterRequest& request) {
         wait = std::chrono::seconds(std::clamp<int64_t>(*asked, 1, 30));
     } catch (const ClusterRefusal&) {
       throw;
-    } catch (const SurroundingsError& error) {
+    } catch (const InfrastructureError& error) {
       const std::string problem = fmt::format("the cluster at {} cannot be reached: {}",
                                               without_credentials(access().server), error.what());
       if (contains(lower(error.what()), "certificate"))
-        throw MendableError(problem, "Check that the kubeconfig's certificates are this cluster's");
-      if (last) throw SurroundingsError(problem);
+        throw FixableError(problem, "Check that the kubeconfig's certificates are this cluster's");
+      if (last) throw InfrastructureError(problem);
     }
     pause_for(wait);
   }

@@ -21,7 +21,7 @@ struct ClusterRequest {
 };
 
 // A Kubernetes API server. The kubeconfig is first read when it is first needed, and any thread may
-// use it. Everything throws SurroundingsError, after retrying what may pass.
+// use it. Everything throws InfrastructureError, after retrying what may pass.
 class Cluster {
  public:
   // Each may be empty: see find_cluster. The namespace is then the context's.

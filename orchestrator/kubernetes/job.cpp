@@ -99,7 +99,7 @@ PodState ClusterJob::look_with_patience(std::chrono::milliseconds patience) {
       return look();
     } catch (const ClusterRefusal& refusal) {
       if (refusal.status() < 429 || Clock::now() - first > patience) throw;
-    } catch (const SurroundingsError&) {
+    } catch (const InfrastructureError&) {
       if (Clock::now() - first > patience) throw;
     }
     pause_for(std::chrono::seconds(1));

@@ -39,7 +39,7 @@ struct Section {
     if (data.empty()) return path(key);
     const std::string decoded = from_base64(data).value_or("");
     if (contains(decoded, "-----BEGIN")) return decoded;
-    throw SurroundingsError(
+    throw InfrastructureError(
         fmt::format("{}-data in {} is not PEM in base64", key, document->path().string()));
   }
 };
@@ -54,7 +54,7 @@ class Kubeconfig {
         if (!trim(text).empty()) documents_.emplace_back(file, text, "It has no context");
       } catch (const InputError& error) {
         // Without the line that the message goes on to quote, which may hold a token.
-        throw SurroundingsError(split(error.what(), '\n').front());
+        throw InfrastructureError(split(error.what(), '\n').front());
       }
     }
   }
@@ -74,7 +74,7 @@ class Kubeconfig {
         known.push_back(entry.text("name"));
       }
     }
-    throw SurroundingsError(
+    throw InfrastructureError(
         fmt::format("the kubeconfig has no {} \"{}\".{}", kind, name, suggestion(name, known)));
   }
 
@@ -104,8 +104,8 @@ void read_user(const Section& user, ClusterAccess& access) {
   if (const Section provider = user.part("auth-provider"); provider.node != nullptr) {
     access.token = provider.part("config").text("id-token");
     if (access.token.empty()) {
-      throw MendableError("the kubeconfig's user has an `auth-provider`, which kubectl has dropped",
-                          "Write the kubeconfig again with your provider's exec plug-in");
+      throw FixableError("the kubeconfig's user has an `auth-provider`, which kubectl has dropped",
+                         "Write the kubeconfig again with your provider's exec plug-in");
     }
   }
   if (user.part("exec").node != nullptr) access.plugin = read_plugin(user.part("exec"));
@@ -118,8 +118,8 @@ ClusterAccess own_pods_account() {
   const fs::path folder = "/var/run/secrets/kubernetes.io/serviceaccount";
   const std::optional<std::string> host = environment_variable("KUBERNETES_SERVICE_HOST");
   if (!host) {
-    throw MendableError("there is no kubeconfig with a current context, and this is not a pod",
-                        "Set KUBECONFIG, or name a context: --runner kubernetes://CONTEXT");
+    throw FixableError("there is no kubeconfig with a current context, and this is not a pod",
+                       "Set KUBECONFIG, or name a context: --runner kubernetes://CONTEXT");
   }
   return {.server = fmt::format("https://{}:{}", contains(*host, ":") ? "[" + *host + "]" : *host,
                                 environment_variable("KUBERNETES_SERVICE_PORT").value_or("443")),

@@ -31,7 +31,7 @@ struct ClusterAccess {
 
 // From `file`, or else as kubectl finds it: the files of KUBECONFIG, ~/.kube/config, and then the
 // account of the pod that this runs in. An empty `context` is the current one. Throws
-// SurroundingsError.
+// InfrastructureError.
 ClusterAccess find_cluster(const fs::path& file, const std::string& context);
 
 }  // namespace envmatrix

@@ -197,8 +197,8 @@ class EnvironmentReader {
       const bool local =
           package.ends_with(".whl") && !contains(package, "://") && !contains(package, " @ ");
       pip.packages.push_back(local ? location(*item, "a wheel") : package);
-      if (const auto complaint = pip_requirement_complaint(package))
-        document_.fail(*item, *complaint);
+      if (const auto error_message = pip_requirement_problem(package))
+        document_.fail(*item, *error_message);
     }
     for (const Node* item : Document::list(node_.find("requirements")))
       pip.requirements.push_back(existing_path(*item, "`requirements`"));

@@ -30,7 +30,7 @@ Expectation read_expectation(const Document& document, const Axes& axes, const N
   if (std::ranges::none_of(axes.combinations(), [&](const Values& values) {
         return axes.matches(expectation.pattern, values);
       })) {
-    document.fail(node, fmt::format("no cell has {}. Mend the values, or remove the entry",
+    document.fail(node, fmt::format("no cell has {}. Fix the values, or remove the entry",
                                     expectation.pattern.text()));
   }
   return expectation;

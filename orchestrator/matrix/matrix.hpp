@@ -29,7 +29,7 @@ class Matrix {
 
   // Gives each environment one cell for each of these named targets, in place of its own.
   void replace_gpus(const std::vector<std::pair<std::string, Target>>& targets);
-  // A `local` cell as it is on one of the GPUs at hand.
+  // A `local` cell as it is on one of the attached GPUs.
   Cell on_target(const Cell& cell, const Target& target) const;
 
   // A line for each `expect` entry and cell that disagree.

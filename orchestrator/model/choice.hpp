@@ -8,7 +8,7 @@
 
 namespace envmatrix {
 
-// A build or environment that `pick` weighed.
+// A build or environment that `pick` considered.
 struct Candidate {
   std::string title;
   std::string reference;  // what a script passes on: a requirement, an image or a path
@@ -23,7 +23,7 @@ struct Candidate {
 
 struct Choice {
   Strings gpus;
-  size_t weighed = 0;
+  size_t considered = 0;
   size_t untested = 0;  // cells that ended in `error`
   std::optional<Candidate> winner = {};
   std::vector<Candidate> runners_up = {};

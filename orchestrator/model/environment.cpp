@@ -2,7 +2,7 @@
 
 namespace envmatrix {
 
-std::optional<std::string> pip_requirement_complaint(std::string_view requirement) {
+std::optional<std::string> pip_requirement_problem(std::string_view requirement) {
   const std::string whole = lower(trim(requirement.substr(0, requirement.find(';'))));
   const std::string_view location =
       trim(std::string_view(whole).substr(0, whole.find_first_of("#?[")));

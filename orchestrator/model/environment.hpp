@@ -35,7 +35,7 @@ struct PipPackages {
 
 // Why pip cannot be given this requirement, if it cannot: a source tree or archive would have its
 // own code run just to learn what it is.
-std::optional<std::string> pip_requirement_complaint(std::string_view requirement);
+std::optional<std::string> pip_requirement_problem(std::string_view requirement);
 
 struct CondaPackages {
   Strings packages;

@@ -69,8 +69,8 @@ Finding not_tested(std::string message, Remedy fix) {
 }
 
 Finding not_tested(const std::exception& error) {
-  const auto* fixable = dynamic_cast<const MendableError*>(&error);
-  return fixable != nullptr ? not_tested(fixable->problem(), fixable->mend() + ".")
+  const auto* fixable = dynamic_cast<const FixableError*>(&error);
+  return fixable != nullptr ? not_tested(fixable->problem(), fixable->fix() + ".")
                             : not_tested(std::string(error.what()));
 }
 

@@ -13,7 +13,7 @@ namespace envmatrix {
 enum class ChangeKind : uint8_t {
   regression,
   unmeasured,  // it was measured, and is now only predicted
-  mend,
+  fixed,
   verdict,  // another change of verdict, as to or from `error`
   added,
   gone,

@@ -32,7 +32,7 @@ struct PastedExtension {
 
 // What a paste says of a machine and its software. People mix up its CUDA versions, so each has a
 // place of its own.
-struct Setup {
+struct ReportedEnvironment {
   std::vector<Gpu> gpus = {};
   std::optional<Version> driver = {};
   std::optional<Version> driver_cuda = {};  // the newest that the driver supports
@@ -42,7 +42,7 @@ struct Setup {
   std::vector<int> cudnn = {};           // the major versions that are named
   std::optional<Version> python = {};
   bool windows = false;
-  bool slow_start = false;       // is complained of
+  bool slow_start = false;       // is reported
   std::string other_error = {};  // a line that tells of a failure, but holds no signature
   bool other_error_is_pythons = false;
   std::string image = {};
@@ -54,7 +54,7 @@ struct Setup {
 // What `explain` found. The report has a cell for each GPU.
 struct Explanation {
   Report report;
-  Setup setup = {};
+  ReportedEnvironment setup = {};
   Strings assumptions = {};
 };
 

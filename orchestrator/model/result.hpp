@@ -16,7 +16,7 @@ namespace envmatrix {
 enum class Verdict : uint8_t { pass, warn, fail, unknown, no_build, error };
 enum class Evidence : uint8_t { predicted, measured };
 
-// How a build is known that was not itself at hand.
+// How a build is known that was not itself read.
 enum class Origin : uint8_t {
   read,      // the catalog's scan of the real packages
   declared,  // its build scripts, which are no proof of what shipped

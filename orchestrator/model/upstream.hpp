@@ -8,7 +8,7 @@
 namespace envmatrix {
 
 // Asks what an axis that follows upstream is to choose from. Both throw InputError if there is no
-// such thing, and SurroundingsError if there is no answer.
+// such thing, and InfrastructureError if there is no answer.
 struct Upstream {
   std::function<Strings(const std::string& repository)> tags = {};
   // Those with a wheel for this Python. An empty index is pip's own.

@@ -14,7 +14,7 @@
 namespace envmatrix {
 namespace {
 
-bool is_trouble_on_the_way(const std::string& text) {
+bool is_infrastructure_failure(const std::string& text) {
   return contains_any(
       lower(text),
       {"no space left on device", "temporary failure in name resolution",
@@ -31,7 +31,7 @@ Image pull_with_patience(Engine& engine, const std::string& name, Activity& acti
     } catch (const PullStalled& stall) {
       if (attempt > 1) throw;
       activity.update(std::string("trying again: ") + stall.what());
-    } catch (const SurroundingsError& error) {
+    } catch (const InfrastructureError& error) {
       const bool passing = contains_any(
           lower(error.what()),
           {"toomanyrequests", "too many requests", "unexpected eof", "connection reset",
@@ -110,7 +110,7 @@ Image image_of(const BuildOutcome& outcome, const std::string& subject) {
       contains_any(lower(outcome.failure),
                    {"non-zero code", "exit code", "exit status", "dockerfile", "copy failed",
                     "add failed", "invalid reference format", "build target", "not found"});
-  if (!step_failed || is_trouble_on_the_way(outcome.failure + last_lines(log, 20))) {
+  if (!step_failed || is_infrastructure_failure(outcome.failure + last_lines(log, 20))) {
     throw NoEnvironment(
         {Rule::infrastructure, Cause::not_tested, Severity::fail, SubjectKind::image, subject,
          std::string(
@@ -119,7 +119,7 @@ Image image_of(const BuildOutcome& outcome, const std::string& subject) {
   }
   throw NoEnvironment({Rule::preparation, Cause::build_failed, Severity::fail, SubjectKind::image,
                        subject, std::string(trim(failure + "\n" + telling_lines(log))),
-                       "Mend that step of the build."});
+                       "Fix that step of the build."});
 }
 
 Image build_from_dockerfile(SourceContext& context, const DockerfileBuild& build) {

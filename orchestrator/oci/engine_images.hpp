@@ -12,7 +12,7 @@ Image obtain_image(SourceContext& context, const std::string& name);
 
 Image build_from_dockerfile(SourceContext& context, const DockerfileBuild& build);
 
-// The image of a finished build. Tells a fault of the environment from trouble on the way.
+// The image of a finished build. Tells a fault of the environment from an infrastructure failure.
 Image image_of(const BuildOutcome& outcome, const std::string& subject);
 
 // Read by `export`, which is three times faster than `save`, and cached by the image's id.

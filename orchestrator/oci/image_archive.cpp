@@ -37,7 +37,7 @@ class Archive {
     if (!ended) throw MalformedData("it is not a whole tar archive: it is cut short");
   }
 
-  Material material(const std::string& platform) {
+  ScannedInput scanned(const std::string& platform) {
     if (documents_.contains("/index.json") && !blobs_.empty()) {
       const auto by_digest = [&](const std::string& digest) {
         return part(documents_, blob_path(digest));
@@ -64,13 +64,13 @@ class Archive {
     }
     if (!layers_.empty() || !blobs_.empty())
       throw MalformedData("it holds layers of an image, but no manifest");
-    Material plain = {{.files = std::move(files_), .searched_folders = {"/"}}};
+    ScannedInput plain = {{.files = std::move(files_), .searched_folders = {"/"}}};
     describe(plain.inventory);
     return plain;
   }
 
  private:
-  Material saved_image(const Json& manifest, const std::string& platform) const {
+  ScannedInput saved_image(const Json& manifest, const std::string& platform) const {
     if (text_at(manifest, "Config").empty()) throw MalformedData("its manifest names no config");
     const std::string& config = part(documents_, text_at(manifest, "Config"));
     check_platform(config, platform);
@@ -118,7 +118,7 @@ class Archive {
       blobs_.push_back(entry.path);
       read_verified(content, "sha256:" + std::string(file_name(entry.path)), read);
     } catch (const MalformedData& error) {
-      complaints_[entry.path] = error.what();  // it matters only if the image needs this part
+      errors_[entry.path] = error.what();  // it matters only if the image needs this part
     } catch (const std::runtime_error& error) {
       throw MalformedData(error.what());
     }
@@ -129,8 +129,8 @@ class Archive {
   const Part& part(const std::map<std::string, Part>& parts, const std::string& name) const {
     const std::string path = files_.resolve(name);
     if (parts.contains(path)) return parts.at(path);
-    throw MalformedData(path.substr(1) + (complaints_.contains(path) ? ": " + complaints_.at(path)
-                                                                     : " is missing from it"));
+    throw MalformedData(path.substr(1) +
+                        (errors_.contains(path) ? ": " + errors_.at(path) : " is missing from it"));
   }
 
   FileTree files_;
@@ -139,18 +139,18 @@ class Archive {
   std::map<std::string, FileTree> layers_;
   // Of uncompressed layers whose names are no digests. A compressed one has a checksum of its own.
   std::map<std::string, std::string> plain_digests_;
-  std::map<std::string, std::string> complaints_;
+  std::map<std::string, std::string> errors_;
 };
 
 }  // namespace
 
-Material read_tar_archive(const fs::path& path, const std::string& platform) {
+ScannedInput read_tar_archive(const fs::path& path, const std::string& platform) {
   const InputFile file(path);
   FileSource source(file);
-  return Archive(source).material(platform);
+  return Archive(source).scanned(platform);
 }
 
-Material read_oci_folder(const fs::path& folder, const std::string& platform) {
+ScannedInput read_oci_folder(const fs::path& folder, const std::string& platform) {
   const auto read_blob = [&](const std::string& digest,
                              const std::function<void(ByteSource&)>& read) {
     try {

@@ -8,9 +8,9 @@ namespace envmatrix {
 // These throw MalformedData.
 
 // From `docker save`, or an OCI archive. Any other tar archive is read as a folder of files.
-Material read_tar_archive(const fs::path& path, const std::string& platform);
+ScannedInput read_tar_archive(const fs::path& path, const std::string& platform);
 
 // A folder in the OCI image layout.
-Material read_oci_folder(const fs::path& folder, const std::string& platform);
+ScannedInput read_oci_folder(const fs::path& folder, const std::string& platform);
 
 }  // namespace envmatrix

@@ -69,21 +69,21 @@ void check_platform(const std::string& config, const std::string& platform) {
   if (platform != own && !platform.starts_with(own + "/")) refuse_platform(platform, {own});
 }
 
-Material assemble_image(const std::string& config, const std::vector<FileTree>& layers) {
+ScannedInput assemble_image(const std::string& config, const std::vector<FileTree>& layers) {
   const Json settings = parse_json(config);
   if (!settings.is_object()) throw MalformedData("its config is not JSON");
-  Material image = {{.files = {},
-                     .extent = Extent::system,
-                     .env = variables_from(texts_at(member(settings, "config"), "Env"))},
-                    "sha256:" + sha256_of(config),
-                    text_at(member(settings, "config"), "WorkingDir")};
+  ScannedInput image = {{.files = {},
+                         .extent = Extent::system,
+                         .env = variables_from(texts_at(member(settings, "config"), "Env"))},
+                        "sha256:" + sha256_of(config),
+                        text_at(member(settings, "config"), "WorkingDir")};
   for (const FileTree& layer : layers) apply_layer(layer, image.inventory.files);
   describe(image.inventory);
   return image;
 }
 
-Material read_oci_image(std::string manifest, const ImageStore& store,
-                        const std::string& platform) {
+ScannedInput read_oci_image(std::string manifest, const ImageStore& store,
+                            const std::string& platform) {
   for (int depth = 0; depth < deepest_index; ++depth) {
     const Json document = parse_json(manifest);
     if (document.contains("manifests")) {

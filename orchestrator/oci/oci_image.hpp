@@ -8,7 +8,7 @@
 namespace envmatrix {
 
 // Something that was read, and the digest that names it.
-struct Material {
+struct ScannedInput {
   Inventory inventory;
   std::string digest = {};
   std::string workdir = {};  // of an image
@@ -25,13 +25,14 @@ struct ImageStore {
 
 // From a manifest or an index of them. `platform` is as "linux/amd64", or empty for the host's or
 // else the only one. Throws MalformedData, or NoEnvironment if there is no image for the platform.
-Material read_oci_image(std::string manifest, const ImageStore& store, const std::string& platform);
+ScannedInput read_oci_image(std::string manifest, const ImageStore& store,
+                            const std::string& platform);
 
 // An image with no index says its platform in its config alone. Throws NoEnvironment if another
 // was asked for. An empty `platform` takes any.
 void check_platform(const std::string& config, const std::string& platform);
 
 // From an image's config and its layers, base first. The digest is the config's: the image's id.
-Material assemble_image(const std::string& config, const std::vector<FileTree>& layers);
+ScannedInput assemble_image(const std::string& config, const std::vector<FileTree>& layers);
 
 }  // namespace envmatrix

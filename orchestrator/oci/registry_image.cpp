@@ -8,8 +8,8 @@
 
 namespace envmatrix {
 
-Material read_registry_image(SourceContext& context, const ImageReference& reference,
-                             const std::string& platform) {
+ScannedInput read_registry_image(SourceContext& context, const ImageReference& reference,
+                                 const std::string& platform) {
   constexpr size_t largest_config = size_t{16} << 20U;
   Registry registry(reference);
   const ImageStore store = {
@@ -35,7 +35,7 @@ Material read_registry_image(SourceContext& context, const ImageReference& refer
       reference.name() + (contains(reference.version, ":") ? "@" : ":") + reference.version;
   try {
     const std::string manifest = registry.manifest(reference.version);
-    Material image = read_oci_image(manifest, store, platform);
+    ScannedInput image = read_oci_image(manifest, store, platform);
     image.pinned = reference.name() + "@sha256:" + sha256_of(manifest);
     return image;
   } catch (const NotInRegistry& answer) {
@@ -45,9 +45,9 @@ Material read_registry_image(SourceContext& context, const ImageReference& refer
                          "Check the tag; registries also delete old ones."});
   } catch (const NoEnvironment&) {
     throw;
-  } catch (const std::runtime_error& trouble) {
+  } catch (const std::runtime_error& problem) {
     throw NoEnvironment(
-        not_tested(fmt::format("{} cannot be read from its registry: {}", name, trouble.what())));
+        not_tested(fmt::format("{} cannot be read from its registry: {}", name, problem.what())));
   }
 }
 

@@ -8,7 +8,7 @@ namespace envmatrix {
 
 // Streams the layers that are not cached, with no engine, and keeps nothing but their inventories.
 // Throws NoEnvironment.
-Material read_registry_image(SourceContext& context, const ImageReference& reference,
-                             const std::string& platform);
+ScannedInput read_registry_image(SourceContext& context, const ImageReference& reference,
+                                 const std::string& platform);
 
 }  // namespace envmatrix

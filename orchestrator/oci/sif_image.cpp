@@ -58,13 +58,13 @@ void add_assignments(const std::string& script, Variables& env) {
   }
 }
 
-Material read_sif(SourceContext& context, const fs::path& file) {
+ScannedInput read_sif(SourceContext& context, const fs::path& file) {
   const std::string digest = "sha256:" + sha256_of_file(file);
-  Material image = {{.files = context.inventories.get(
-                         "sif-" + digest, [&] { return unpack_and_scan(context, file); }),
-                     .extent = Extent::system,
-                     .env = {{"PATH", join(program_folders({}), ":")}}},
-                    digest};
+  ScannedInput image = {{.files = context.inventories.get(
+                             "sif-" + digest, [&] { return unpack_and_scan(context, file); }),
+                         .extent = Extent::system,
+                         .env = {{"PATH", join(program_folders({}), ":")}}},
+                        digest};
   Inventory& inventory = image.inventory;
   for (const std::string& path : inventory.files.paths_from(scripts_folder + "/")) {
     // From 94 on they are Apptainer's own.

@@ -5,8 +5,8 @@
 
 namespace envmatrix {
 
-// An Apptainer image, which `apptainer` unpacks to be read. Throws SurroundingsError.
-Material read_sif(SourceContext& context, const fs::path& file);
+// An Apptainer image, which `apptainer` unpacks to be read. Throws InfrastructureError.
+ScannedInput read_sif(SourceContext& context, const fs::path& file);
 
 // Adds what one of the scripts in /.singularity.d/env assigns. The script is not run, so only plain
 // assignments count.

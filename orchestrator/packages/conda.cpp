@@ -46,7 +46,7 @@ PackageFile store_linked(const SourceContext& context, const ClientCache& cache,
       if (sha256.empty() || file.sha256 == sha256) return file;
     }
   }
-  throw SurroundingsError(
+  throw InfrastructureError(
       fmt::format("the conda client did not leave {} in its cache", text_at(link, "name")));
 }
 
@@ -63,7 +63,7 @@ std::string plainly_named(const std::string& place, const TemporaryFolder& links
 PackageFiles download(SourceContext& context, const CondaPackages& packages) {
   const std::optional<fs::path> client = find_conda_client();
   if (!client)
-    throw SurroundingsError(
+    throw InfrastructureError(
         "conda packages need micromamba, mamba or conda on this host. Install one, and put it on "
         "PATH");
   const fs::path folder = context.cache_folder / "conda";
@@ -83,7 +83,7 @@ PackageFiles download(SourceContext& context, const CondaPackages& packages) {
     for (const std::string& channel : channels)
       append(command.argv, {"--channel", plainly_named(channel, links)});
     append(command.argv, packages.packages);
-    // With no GPU at hand the solver would choose CPU builds.
+    // With no GPU attached the solver would choose CPU builds.
     const std::string cuda = packages.cuda == "cpu" ? ""
                              : !packages.cuda.empty()
                                  ? packages.cuda
@@ -107,7 +107,7 @@ PackageFiles download(SourceContext& context, const CondaPackages& packages) {
     files.push_back(store_linked(context, cache, link));
   for (const fs::path& unpacked : cache.unpacked)
     fs::remove_all(unpacked);  // only the archives are read
-  if (files.empty()) throw SurroundingsError("the conda client succeeded, but named no packages");
+  if (files.empty()) throw InfrastructureError("the conda client succeeded, but named no packages");
   return files;
 }
 
@@ -183,7 +183,7 @@ std::string micromamba_program(SourceContext& context) {
     });
     if (!program.empty()) return program;
   }
-  throw SurroundingsError("conda-forge's micromamba package holds no bin/micromamba");
+  throw InfrastructureError("conda-forge's micromamba package holds no bin/micromamba");
 }
 
 }  // namespace envmatrix

@@ -61,7 +61,7 @@ std::string remote_sources(const Requirements& requirements) {
 Command pip_command(const fs::path& scratch, const PipTarget& target, const Strings& action) {
   Command command = {python_with_pip()};
   if (command.argv.empty()) {
-    throw SurroundingsError(
+    throw InfrastructureError(
         "pip packages need pip or uv on this host. Install one (on Debian or Ubuntu: sudo "
         "apt-get install python3-pip)");
   }
@@ -201,8 +201,8 @@ class Download {
     PipLog log;
     const CommandResult again = pip(taken, options, log);
     if (!again.succeeded())
-      throw SurroundingsError("pip did not resolve the same packages twice: " +
-                              last_lines(again.errors, 1));
+      throw InfrastructureError("pip did not resolve the same packages twice: " +
+                                last_lines(again.errors, 1));
     std::erase_if(
         result, [&](const PackageFile& file) { return !fs::exists(taken / file.path.filename()); });
     return result;
@@ -242,7 +242,7 @@ Strings list_releases(const std::string& package, const std::string& python,
   if (result.succeeded()) return releases;
   const Finding failure = log.failure(result.errors, python);
   if (failure.cause == Cause::no_build) throw InputError(failure.detail + " " + failure.fix.text());
-  throw SurroundingsError(
+  throw InfrastructureError(
       fmt::format("cannot list the releases of {}: {}", package, failure.detail));
 }
 

@@ -13,7 +13,7 @@ class PipLog {
  public:
   void add_line(std::string_view line);
 
-  // Why pip failed: `no-build`, `build-failed`, or `not-tested` for trouble on the way.
+  // Why pip failed: `no-build`, `build-failed`, or `not-tested` for an infrastructure failure.
   Finding failure(std::string_view errors, const std::string& python) const;
 
   bool conflict() const { return conflict_; }

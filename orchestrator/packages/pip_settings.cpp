@@ -34,8 +34,8 @@ PipSettings ask_pip() {
   const CommandResult result = run_command(command);
   // uv has to fetch its pip, and the catalog has to work with no network.
   if (!result.succeeded() && command.argv.front() != "uv")
-    throw SurroundingsError("pip cannot read its configuration: " +
-                            without_credentials(last_lines(result.output + result.errors, 3)));
+    throw InfrastructureError("pip cannot read its configuration: " +
+                              without_credentials(last_lines(result.output + result.errors, 3)));
   for (const std::string& line : split(result.output, '\n')) {
     std::string key;
     std::string value;

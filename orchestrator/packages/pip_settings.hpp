@@ -21,7 +21,7 @@ struct PipSettings {
   bool no_index = false;
 };
 
-// pip itself is asked, once. Throws SurroundingsError if it cannot read them.
+// pip itself is asked, once. Throws InfrastructureError if it cannot read them.
 const PipSettings& pip_settings();
 
 }  // namespace envmatrix

@@ -17,7 +17,7 @@ class RequirementsReader {
   Requirements result;
 
   void add_requirement(const std::string& line, const fs::path& file) {
-    if (const auto complaint = pip_requirement_complaint(line)) refuse(file, *complaint);
+    if (const auto error_message = pip_requirement_problem(line)) refuse(file, *error_message);
     result.lines.push_back(line);
     const std::optional<PackageRequirement> requirement = PackageRequirement::parse(line);
     result.pinned = result.pinned && requirement && requirement->versions.pinned();
@@ -91,9 +91,9 @@ class RequirementsReader {
     if (names_source) add_source(value, file.parent_path());
   }
 
-  [[noreturn]] static void refuse(const fs::path& file, const std::string& complaint) {
+  [[noreturn]] static void refuse(const fs::path& file, const std::string& error_message) {
     throw NoEnvironment({Rule::preparation, Cause::not_tested, Severity::fail, SubjectKind::file,
-                         file, fmt::format("{}: {}.", file.string(), complaint)});
+                         file, fmt::format("{}: {}.", file.string(), error_message)});
   }
 
   std::vector<fs::path> files_;

@@ -31,7 +31,7 @@ std::string write_stub_wheel(const fs::path& folder, const std::string& name,
   add("METADATA", fmt::format("Metadata-Version: 2.1\nName: {}\nVersion: {}\n", name, version));
   add("WHEEL", fmt::format("Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: {}\n", tag));
   if (!good || archive_write_close(zip.get()) != ARCHIVE_OK)
-    throw SurroundingsError("cannot write " + (folder / file).string());
+    throw InfrastructureError("cannot write " + (folder / file).string());
   return file;
 }
 

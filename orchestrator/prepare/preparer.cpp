@@ -116,7 +116,7 @@ class Preparation {
 
  private:
   void read_without_engine() {
-    Material image =
+    ScannedInput image =
         environment_.is_sif()
             ? read_sif(context_, environment_.image)
             : read_registry_image(context_, parse_reference(environment_.image).value(), "");
@@ -166,7 +166,7 @@ class Preparation {
       conda.packages.push_back("python=" + (python.empty() ? default_python : python));
     if (!environment_.pip.empty()) conda.packages.emplace_back("pip");
     if (!asked_for && !find_conda_client()) {
-      throw SurroundingsError(
+      throw InfrastructureError(
           fmt::format("the image has no Python {}. Use an image that has it, or install micromamba "
                       "on this host "
                       "so that it can be added",
@@ -204,7 +204,7 @@ class Preparation {
                     : inventory_.python ? inventory_.python->version
                                         : Version();
     if (target.python.size() == 0)
-      throw SurroundingsError(
+      throw InfrastructureError(
           "the version of the environment's Python does not show. Name it with `python`");
     // As in the default base images, so that the wheels are the same whether or not one is built.
     const Version usual = usual_glibc(target.python);
@@ -285,8 +285,8 @@ std::variant<PreparedEnvironment, Finding> prepare(SourceContext& context,
     return prepared;
   } catch (const NoEnvironment& answer) {
     return answer.finding();
-  } catch (const std::runtime_error& trouble) {
-    return not_tested(trouble);
+  } catch (const std::runtime_error& problem) {
+    return not_tested(problem);
   }
 }
 

@@ -26,7 +26,7 @@ bool holds_packages(const fs::path& folder) {
   });
 }
 
-Material read_folder(const fs::path& given, const std::string& platform) {
+ScannedInput read_folder(const fs::path& given, const std::string& platform) {
   const fs::path folder = fs::canonical(given);
   if (fs::exists(folder / "oci-layout")) return read_oci_folder(folder, platform);
   if (fs::exists(folder / "conda-meta") || fs::exists(folder / "pyvenv.cfg"))
@@ -45,13 +45,13 @@ Material read_folder(const fs::path& given, const std::string& platform) {
   return {std::move(inventory)};
 }
 
-Material read_package(SourceContext& context, const fs::path& path) {
+ScannedInput read_package(SourceContext& context, const fs::path& path) {
   const PackageFile package = {path, sha256_of_file(path)};
-  Material material = {{}, "sha256:" + package.sha256};
-  material.inventory.files.merge(package_tree(context, package),
-                                 is_conda_package(path) ? "/" : pending_site);
-  describe(material.inventory);
-  return material;
+  ScannedInput scanned = {{}, "sha256:" + package.sha256};
+  scanned.inventory.files.merge(package_tree(context, package),
+                                is_conda_package(path) ? "/" : pending_site);
+  describe(scanned.inventory);
+  return scanned;
 }
 
 bool looks_like_tar(std::string_view start) {
@@ -59,7 +59,8 @@ bool looks_like_tar(std::string_view start) {
          start.starts_with("BZh") || start.starts_with("\xFD\x37zXZ") || has_tar_magic(start);
 }
 
-Material read_lone_file(SourceContext& context, const fs::path& path, const std::string& platform) {
+ScannedInput read_lone_file(SourceContext& context, const fs::path& path,
+                            const std::string& platform) {
   const InputFile file(path);
   const std::string start = file.read_at(0, 512);
   try {
@@ -79,9 +80,9 @@ Material read_lone_file(SourceContext& context, const fs::path& path, const std:
                                         "PTX, wheel, conda package or tar archive");
   }
   if (!binary->damage.empty()) throw MalformedData(binary->damage);
-  Material material;
-  material.inventory.files.add(fs::canonical(path).filename().native(), std::move(*binary));
-  return material;
+  ScannedInput scanned;
+  scanned.inventory.files.add(fs::canonical(path).filename().native(), std::move(*binary));
+  return scanned;
 }
 
 std::optional<Image> find_in_engine(SourceContext& context, const std::string& name,
@@ -91,12 +92,13 @@ std::optional<Image> find_in_engine(SourceContext& context, const std::string& n
     const bool other_platform =
         image && !platform.empty() && !platform.starts_with("linux/" + image->architecture);
     return other_platform ? std::nullopt : image;
-  } catch (const SurroundingsError&) {
+  } catch (const InfrastructureError&) {
     return std::nullopt;  // no engine is needed for the registry
   }
 }
 
-Material read_image(SourceContext& context, const std::string& what, const std::string& platform) {
+ScannedInput read_image(SourceContext& context, const std::string& what,
+                        const std::string& platform) {
   constexpr std::string_view registry_only = "docker://";
   const std::string name = what.substr(what.starts_with(registry_only) ? registry_only.size() : 0);
   const std::optional<ImageReference> reference = parse_reference(name);
@@ -117,8 +119,8 @@ Material read_image(SourceContext& context, const std::string& what, const std::
 
 }  // namespace
 
-std::variant<Material, Finding> read_material(SourceContext& context, const std::string& what,
-                                              const std::string& platform) {
+std::variant<ScannedInput, Finding> scan_input(SourceContext& context, const std::string& what,
+                                               const std::string& platform) {
   const bool on_disk = is_there(what);
   try {
     if (!on_disk) return read_image(context, what, platform);

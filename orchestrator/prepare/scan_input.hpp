@@ -11,7 +11,7 @@ namespace envmatrix {
 // engine or else in its registry ("docker://" goes straight there). `platform` may be empty.
 // Throws InputError for a file that is absent or malformed; gives a `no-build` or `not-tested`
 // finding for an image that cannot be had.
-std::variant<Material, Finding> read_material(SourceContext& context, const std::string& what,
-                                              const std::string& platform);
+std::variant<ScannedInput, Finding> scan_input(SourceContext& context, const std::string& what,
+                                               const std::string& platform);
 
 }  // namespace envmatrix

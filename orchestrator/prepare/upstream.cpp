@@ -13,9 +13,9 @@ Strings list_tags(const std::string& repository) {
     return Registry(parse_reference(repository).value()).tags();
   } catch (const NotInRegistry&) {
     throw InputError(fmt::format("the registry has no repository {}", repository));
-  } catch (const SurroundingsError& trouble) {
-    throw SurroundingsError(
-        fmt::format("cannot list the tags of {}: {}", repository, trouble.what()));
+  } catch (const InfrastructureError& problem) {
+    throw InfrastructureError(
+        fmt::format("cannot list the tags of {}: {}", repository, problem.what()));
   }
 }
 

@@ -36,7 +36,7 @@ void print_candidate(Page& page, const Candidate& candidate) {
   if (candidate.image.empty() && candidate.system_cuda)
     page.paragraph(2, {},
                    "No official image with those libraries starts on this driver. With --image, "
-                   "only builds that have one are weighed.");
+                   "only builds that have one are considered.");
   if (candidate.image.empty()) return;
   page.gap();
   page.paragraph(2, {},
@@ -61,7 +61,7 @@ void print_choice(Page& page, const Choice& choice) {
   for (const Candidate& candidate : choice.cover) print_candidate(page, candidate);
   if (!choice.runners_up.empty())
     page.heading(fmt::format("{} {}", choice.winner ? "Runners-up among" : "Closest of",
-                             counted(choice.weighed, "build")));
+                             counted(choice.considered, "build")));
   for (const Candidate& candidate : choice.runners_up) {
     page.paragraph(2, {}, candidate.title);
     page.paragraph(4, {}, candidate.lost_because);

@@ -24,7 +24,7 @@ std::string framework_in_words(const PastedFramework& framework, const CellResul
 }
 
 void print_setup(Page& page, const Explanation& explanation) {
-  const Setup& setup = explanation.setup;
+  const ReportedEnvironment& setup = explanation.setup;
   std::vector<Page::Row> rows;
   const auto add = [&](const std::string& label, const std::string& text) {
     if (!text.empty()) rows.push_back({{label, Page::faint}, {text}});

@@ -17,7 +17,7 @@ void print_changes(Page& page, const Comparison& comparison) {
   page.heading("Changes since " + comparison.baseline);
   for (const Change& change : comparison.changes) {
     const char* style = change.kind == ChangeKind::regression ? Page::style_of(Verdict::fail)
-                        : change.kind == ChangeKind::mend     ? Page::style_of(Verdict::pass)
+                        : change.kind == ChangeKind::fixed    ? Page::style_of(Verdict::pass)
                                                               : nullptr;
     page.paragraph(2, {padded(name_of(change.kind), 12), style},
                    change.values.text() + ": " + change.transition());

@@ -17,7 +17,7 @@ Json file_json(const InspectedFile& file) {
   return json;
 }
 
-Json setup_json(const Setup& setup) {
+Json setup_json(const ReportedEnvironment& setup) {
   const auto code_json = [](const std::vector<GpuImage>& code) {
     return array_of(code, [](const GpuImage& image) { return image.name(); });
   };

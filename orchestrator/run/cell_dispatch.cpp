@@ -17,10 +17,10 @@ void sort_unique(GpuNumbers& numbers) {
 }  // namespace
 
 void CellDispatch::send(const Work& work) {
-  if (work.placed.seats.empty()) {
+  if (work.placed.slots.empty()) {
     scheduler_.add([this, work] { check_without_gpu(work); });
   } else {
-    measure(work, work.placed.seats);
+    measure(work, work.placed.slots);
   }
 }
 
@@ -43,27 +43,27 @@ CellResult CellDispatch::run_on(const Work& work, const Placement& placement) {
   return result;
 }
 
-void CellDispatch::measure(const Work& work, const Seats& seats) {
+void CellDispatch::measure(const Work& work, const GpuSlots& slots) {
   GpuChoice choice;
-  Seats best_first;
-  for (const Seat* seat : seats) {
-    const bool preferred = fleet_.is_default() || has_image(seat->runner, *work.ready);
-    choice.eligible.push_back(seat->gpu);
-    if (preferred) choice.preferred.push_back(seat->gpu);
-    best_first.insert(preferred ? best_first.begin() : best_first.end(), seat);
+  GpuSlots best_first;
+  for (const GpuSlot* slot : slots) {
+    const bool preferred = fleet_.is_default() || has_image(slot->runner, *work.ready);
+    choice.eligible.push_back(slot->gpu);
+    if (preferred) choice.preferred.push_back(slot->gpu);
+    best_first.insert(preferred ? best_first.begin() : best_first.end(), slot);
   }
   sort_unique(choice.eligible);
   sort_unique(choice.preferred);
   scheduler_.add_on_gpu(choice, [this, work, best_first](size_t gpu) {
-    const Seat& seat = **std::ranges::find(best_first, gpu, &Seat::gpu);
-    CellResult result = run_on(work, {seat.runner, seat.device});
-    Seats others = best_first;
+    const GpuSlot& slot = **std::ranges::find(best_first, gpu, &GpuSlot::gpu);
+    CellResult result = run_on(work, {slot.runner, slot.device});
+    GpuSlots others = best_first;
     // A check that failed may have met one bad GPU, which only a UUID tells from its neighbours.
     const bool one_gpu =
-        !seat.device.uuid.empty() &&
+        !slot.device.uuid.empty() &&
         std::ranges::count(result.checks, CheckStatus::fail, &CheckResult::status) > 0;
-    std::erase_if(others, [&](const Seat* other) {
-      return other->runner == seat.runner && (!one_gpu || other->gpu == gpu);
+    std::erase_if(others, [&](const GpuSlot* other) {
+      return other->runner == slot.runner && (!one_gpu || other->gpu == gpu);
     });
     if (result.verdict == Verdict::error && !others.empty()) {
       measure(work, others);
@@ -79,7 +79,7 @@ void CellDispatch::check_without_gpu(const Work& work) {
   if (!fleet_.is_default() && runners == fleet_.listed()) {
     std::erase_if(runners, [&](Runner* runner) {
       return runner->why_unfit(cell.environment) ||
-             runner->gpus().trouble == GpuSearch::Trouble::unreachable;
+             runner->gpus().problem == GpuSearch::Problem::unreachable;
     });
     std::ranges::stable_partition(runners,
                                   [&](Runner* runner) { return has_image(runner, *work.ready); });

@@ -21,7 +21,7 @@ class CellDispatch {
   void send(const Work& work);
 
  private:
-  void measure(const Work& work, const Seats& seats);
+  void measure(const Work& work, const GpuSlots& slots);
   void check_without_gpu(const Work& work);
   CellResult run_on(const Work& work, const Placement& placement);
 

@@ -20,7 +20,7 @@ class CellRun {
         stack_(environment.stacks.get(
             cell.demands.cuda.value_or(Version()).text() + " " + join(cell.demands.require, " "),
             [&] { return analyse(environment.prepared.inventory, cell.demands); })),
-        plan_(plan_checks(cell, stack_, placement.device ? GpuAtHand::yes : GpuAtHand::no)) {
+        plan_(plan_checks(cell, stack_, placement.device ? GpuAttached::yes : GpuAttached::no)) {
     for (const PlannedCheck& check : plan_) reports_.push_back(check.unrun(placement.why_not));
   }
 
@@ -92,8 +92,8 @@ class CellRun {
       try {
         return placement_.runner->run(
             {cell_.environment, prepared.inventory, prepared.image, plan, placement_.device});
-      } catch (const std::runtime_error& trouble) {
-        return not_tested(trouble);
+      } catch (const std::runtime_error& problem) {
+        return not_tested(problem);
       }
     };
     const JobOutcome outcome =
@@ -125,8 +125,8 @@ CellResult run_cell(const Cell& cell, ReadyEnvironment& environment, const Place
   const auto started = std::chrono::steady_clock::now();
   try {
     CellRun(cell, environment, placement).judge(result);
-  } catch (const std::runtime_error& trouble) {
-    return cell_without_environment(cell, not_tested(trouble));
+  } catch (const std::runtime_error& problem) {
+    return cell_without_environment(cell, not_tested(problem));
   }
   if (environment.prepared.build != nullptr) credit_build(*environment.prepared.build, result);
 

@@ -24,7 +24,7 @@ struct Placement {
   std::string why_not = {};  // for the checks that are skipped
 };
 
-// Runs the cell's checks, and judges it. Trouble ends in the cell's `error`, and is not thrown.
+// Runs the cell's checks, and judges it. A problem ends in the cell's `error`, and is not thrown.
 CellResult run_cell(const Cell& cell, ReadyEnvironment& environment, const Placement& placement);
 
 // A measured failure is tried again. One that then passes is a warning, and is marked flaky.

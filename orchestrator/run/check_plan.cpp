@@ -15,8 +15,8 @@ constexpr uint64_t largest_sample = uint64_t{128} << 20U;
 
 class Planner {
  public:
-  Planner(const Cell& cell, const Stack& stack, GpuAtHand gpu)
-      : cell_(cell), stack_(stack), on_gpu_(gpu == GpuAtHand::yes) {}
+  Planner(const Cell& cell, const Stack& stack, GpuAttached gpu)
+      : cell_(cell), stack_(stack), on_gpu_(gpu == GpuAttached::yes) {}
 
   Plan plan() {
     if (on_gpu_) builtin(check_names::device, {}).vital = true;
@@ -254,7 +254,7 @@ class Planner {
 
 }  // namespace
 
-Plan plan_checks(const Cell& cell, const Stack& stack, GpuAtHand gpu) {
+Plan plan_checks(const Cell& cell, const Stack& stack, GpuAttached gpu) {
   return Planner(cell, stack, gpu).plan();
 }
 

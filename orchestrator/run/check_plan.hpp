@@ -7,10 +7,10 @@
 
 namespace envmatrix {
 
-enum class GpuAtHand : uint8_t { no, yes };
+enum class GpuAttached : uint8_t { no, yes };
 
 // Every check that applies to the cell, in order. With no GPU, those that need one are still
 // listed, so that they can be reported as skipped.
-Plan plan_checks(const Cell& cell, const Stack& stack, GpuAtHand gpu);
+Plan plan_checks(const Cell& cell, const Stack& stack, GpuAttached gpu);
 
 }  // namespace envmatrix

@@ -6,7 +6,8 @@
 
 namespace envmatrix {
 
-Workshop::Workshop(Fleet& fleet, const RunSettings& settings, Progress& progress)
+EnvironmentProvisioner::EnvironmentProvisioner(Fleet& fleet, const RunSettings& settings,
+                                               Progress& progress)
     : fleet_(fleet), progress_(progress) {
   for (Engine* engine : fleet.engines()) {
     contexts_.emplace_back(*engine, progress, settings.cache_folder, settings.pull,
@@ -15,13 +16,13 @@ Workshop::Workshop(Fleet& fleet, const RunSettings& settings, Progress& progress
 }
 
 // Null for the local engine where it is not a runner.
-Runner* Workshop::runner_of(const SourceContext& context) const {
+Runner* EnvironmentProvisioner::runner_of(const SourceContext& context) const {
   const auto found = std::ranges::find(fleet_.listed(), &context.engine, &Runner::engine);
   return found == fleet_.listed().end() ? nullptr : *found;
 }
 
-SourceContext* Workshop::holder_of(const Environment& environment,
-                                   const std::vector<SourceContext*>& engines) {
+SourceContext* EnvironmentProvisioner::holder_of(const Environment& environment,
+                                                 const std::vector<SourceContext*>& engines) {
   for (const std::string& name : starting_images(contexts_.front(), environment)) {
     SourceContext* first = nullptr;
     std::string its_id;
@@ -36,7 +37,7 @@ SourceContext* Workshop::holder_of(const Environment& environment,
                                      name, without_credentials(context->engine.info().host),
                                      without_credentials(first->engine.info().host)));
         }
-      } catch (const SurroundingsError&) {
+      } catch (const InfrastructureError&) {
         context->engine.answers();  // so that one that is gone is not waited for again
       }
     }
@@ -46,8 +47,9 @@ SourceContext* Workshop::holder_of(const Environment& environment,
 }
 
 // Null if the image is better read from its registry.
-SourceContext* Workshop::choose(const Environment& environment, const RunnerList& users,
-                                std::vector<SourceContext*> engines) {
+SourceContext* EnvironmentProvisioner::choose(const Environment& environment,
+                                              const RunnerList& users,
+                                              std::vector<SourceContext*> engines) {
   SourceContext* last_resort = engines.back();
   std::erase_if(engines, [](SourceContext* context) { return !context->engine.answers(); });
   if (SourceContext* holder = holder_of(environment, engines)) return holder;
@@ -61,7 +63,8 @@ SourceContext* Workshop::choose(const Environment& environment, const RunnerList
 }
 
 // An image that only a silent engine has seems not to exist.
-Finding Workshop::doubted(const Environment& environment, const Finding& absence) const {
+Finding EnvironmentProvisioner::doubted(const Environment& environment,
+                                        const Finding& absence) const {
   const bool of_image = absence.subject == environment.image ||
                         (environment.build && absence.subject == environment.build->dockerfile);
   for (Runner* runner : fleet_.listed()) {
@@ -72,8 +75,8 @@ Finding Workshop::doubted(const Environment& environment, const Finding& absence
   return absence;
 }
 
-std::variant<PreparedEnvironment, Finding> Workshop::prepare(const Environment& environment,
-                                                             Need need, const RunnerList& users) {
+std::variant<PreparedEnvironment, Finding> EnvironmentProvisioner::prepare(
+    const Environment& environment, Need need, const RunnerList& users) {
   const bool needs_engine =
       environment.path.empty() && !environment.is_sif() &&
       (environment.starts_from_image() || need == Need::image || !environment.setup.empty());
@@ -82,7 +85,7 @@ std::variant<PreparedEnvironment, Finding> Workshop::prepare(const Environment& 
 
   std::vector<SourceContext*> engines;
   for (SourceContext& context : contexts_) engines.push_back(&context);
-  std::optional<Finding> trouble;
+  std::optional<Finding> problem;
   while (!engines.empty()) {
     SourceContext* chosen = choose(environment, users, engines);
     auto outcome =
@@ -96,14 +99,14 @@ std::variant<PreparedEnvironment, Finding> Workshop::prepare(const Environment& 
     Finding finding = std::get<Finding>(outcome);
     // An engine's end can look like a step that failed.
     if (chosen != nullptr && !chosen->engine.answers()) finding.cause = Cause::not_tested;
-    if (finding.cause == Cause::no_build) return trouble ? *trouble : doubted(environment, finding);
+    if (finding.cause == Cause::no_build) return problem ? *problem : doubted(environment, finding);
     if (finding.cause != Cause::not_tested) return finding;
-    if (chosen == nullptr) return trouble.value_or(finding);
+    if (chosen == nullptr) return problem.value_or(finding);
     const Runner* runner = runner_of(*chosen);
-    if (!trouble) trouble = blamed_on(runner != nullptr ? *runner : fleet_.local(), finding);
+    if (!problem) problem = blamed_on(runner != nullptr ? *runner : fleet_.local(), finding);
     std::erase(engines, chosen);
   }
-  return trouble.value();
+  return problem.value();
 }
 
 }  // namespace envmatrix

@@ -9,9 +9,9 @@
 namespace envmatrix {
 
 // Prepares each environment in the engine that suits it. Any thread may use it.
-class Workshop {
+class EnvironmentProvisioner {
  public:
-  Workshop(Fleet& fleet, const RunSettings& settings, Progress& progress);
+  EnvironmentProvisioner(Fleet& fleet, const RunSettings& settings, Progress& progress);
 
   // In the first engine that has the starting image; or else in one that is going to run it, of
   // `users`; or, with no engine among the runners, from the image's registry. If that engine fails,

@@ -10,7 +10,7 @@ namespace envmatrix {
 
 using GpuNumbers = std::vector<size_t>;
 
-// The GPUs that can take a task, and those among them that have its image at hand. Both ascending.
+// The GPUs that can take a task, and those among them that have its image already. Both ascending.
 struct GpuChoice {
   GpuNumbers eligible;
   GpuNumbers preferred = {};
@@ -33,8 +33,8 @@ class GpuQueue {
   void release(size_t gpu) { busy_.at(gpu) = false; }
 
   // No GPU stays free beside a task that it can take. First goes the task with the fewest GPUs to
-  // choose from, since the others can still go elsewhere; then one whose image is at hand; then the
-  // oldest. It gets the GPU that the other tasks need least.
+  // choose from, since the others can still go elsewhere; then one whose image is there already;
+  // then the oldest. It gets the GPU that the other tasks need least.
   std::optional<Assignment> next();
 
  private:

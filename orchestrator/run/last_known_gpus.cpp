@@ -10,14 +10,14 @@ std::vector<Device> last_known_gpus(Runner& runner, const fs::path& cache_folder
   const GpuSearch& found = runner.gpus();
   std::vector<Device> devices = found.devices;
   try {
-    if (devices.empty() && found.trouble != GpuSearch::Trouble::none) {
+    if (devices.empty() && found.problem != GpuSearch::Problem::none) {
       for (const Json& json : parse_json(read_file(file))) devices.push_back(device_from(json));
       return devices;
     }
     Json list = Json::array();
     for (const Device& device : devices) list.push_back(device_json(device));
     write_file(file, dump_json(list));
-  } catch (const SurroundingsError&) {
+  } catch (const InfrastructureError&) {
     return devices;  // it has never worked, or the cache cannot be written
   }
   return devices;

@@ -20,7 +20,7 @@ class MatrixRun {
         settings_(settings),
         record_(record),
         progress_(progress),
-        workshop_(fleet, settings, progress),
+        provisioner_(fleet, settings, progress),
         scheduler_(settings.jobs, gpus),
         dispatch_(fleet, scheduler_, progress, settings.retries),
         records_(cells_.size()),
@@ -58,17 +58,17 @@ class MatrixRun {
     const bool exists_anyway =
         environment.starts_from_image() || !environment.setup.empty() || !environment.path.empty();
     return settings_.mode == Mode::container ||
-           (settings_.mode == Mode::automatic && (exists_anyway || !placed.seats.empty()));
+           (settings_.mode == Mode::automatic && (exists_anyway || !placed.slots.empty()));
   }
 
   void prepare_group(const std::vector<size_t>& group) {
     const bool runs = std::ranges::any_of(group, [&](size_t i) { return gets_checks(cells_[i]); });
     RunnerList users;
     for (const size_t i : group) {
-      for (const Seat* seat : cells_[i].seats) add_once(users, seat->runner);
+      for (const GpuSlot* slot : cells_[i].slots) add_once(users, slot->runner);
     }
-    auto outcome = workshop_.prepare(cells_[group.front()].cell.environment,
-                                     runs ? Need::image : Need::inventory, users);
+    auto outcome = provisioner_.prepare(cells_[group.front()].cell.environment,
+                                        runs ? Need::image : Need::inventory, users);
     if (const Finding* reason = std::get_if<Finding>(&outcome)) {
       for (const size_t i : group) finish(i, cell_without_environment(cells_[i].cell, *reason));
       return;
@@ -82,8 +82,8 @@ class MatrixRun {
     const PlacedCell& placed = cells_[index];
     Strings circumstances = {ready->prepared.digest, ready->prepared.image.id,
                              std::to_string(settings_.retries), placed.unserved};
-    for (const Seat* seat : placed.seats) {
-      const Device& device = seat->device;
+    for (const GpuSlot* slot : placed.slots) {
+      const Device& device = slot->device;
       add_once(circumstances,
                device.name + "@" + device.driver.value_or(device.driver_cuda).text());
     }
@@ -122,7 +122,7 @@ class MatrixRun {
   const RunSettings& settings_;
   RunRecord& record_;
   Progress& progress_;
-  Workshop workshop_;
+  EnvironmentProvisioner provisioner_;
   Scheduler scheduler_;
   CellDispatch dispatch_;
   std::vector<StoredCell> records_;  // their digests alone

@@ -8,16 +8,16 @@
 namespace envmatrix {
 namespace {
 
-using Trouble = GpuSearch::Trouble;
+using Problem = GpuSearch::Problem;
 
 bool is_down(Runner* runner) {
   const GpuSearch& found = runner->gpus();
   return found.devices.empty() &&
-         (found.trouble == Trouble::broken || found.trouble == Trouble::unreachable);
+         (found.problem == Problem::broken || found.problem == Problem::unreachable);
 }
 
-Finding trouble_of(Runner& runner) {
-  return blamed_on(runner, not_tested(runner.gpus().why_none, runner.gpus().mend));
+Finding problem_of(Runner& runner) {
+  return blamed_on(runner, not_tested(runner.gpus().why_none, runner.gpus().fix));
 }
 
 bool any_matches(const std::vector<Device>& devices, const Target& target) {
@@ -42,10 +42,10 @@ void Placer::announce(Runner& runner) const {
   for (const auto& [name, count] : counts)
     names.push_back(count > 1 ? fmt::format("{} x {}", count, name) : name);
   if (fleet_.is_default()) {
-    progress_.say(names.empty() ? "no GPU at hand, so cells are predicted. " + found.why_none
-                                : "GPUs at hand: " + join(names, ", "));
+    progress_.say(names.empty() ? "no GPU is attached, so cells are predicted. " + found.why_none
+                                : "attached GPUs: " + join(names, ", "));
   } else if (is_down(&runner)) {
-    progress_.warn(trouble_of(runner).detail + " " + found.mend.text());
+    progress_.warn(problem_of(runner).detail + " " + found.fix.text());
   } else {
     progress_.say(fmt::format("runner {} has {}", runner.name(),
                               names.empty() ? "no GPU: " + found.why_none : join(names, ", ")));
@@ -61,38 +61,39 @@ void Placer::survey(const RunnerList& runners) {
     Site& site = sites_[runner];
     for (const Device& device : runner->gpus().devices) {
       const std::string identity = device.uuid.empty()
-                                       ? fmt::format("{} {}", runner->name(), site.seats.size())
+                                       ? fmt::format("{} {}", runner->name(), site.slots.size())
                                        : device.uuid + device.name;
       const size_t gpu = gpu_numbers_.try_emplace(identity, gpu_numbers_.size()).first->second;
-      site.seats.push_back({runner, device, gpu});
+      site.slots.push_back({runner, device, gpu});
     }
     if (fleet_.is_default()) continue;
     const std::vector<Device> known = last_known_gpus(*runner, settings_.cache_folder);
     site.lost = runner->gpus().lost;
-    if (site.seats.empty()) append(site.lost, known);
+    if (site.slots.empty()) append(site.lost, known);
   }
 }
 
-const Seats& Placer::seats_for(Runner& runner, const Target& target) {
+const GpuSlots& Placer::slots_for(Runner& runner, const Target& target) {
   Site& site = sites_.at(&runner);
   const auto [known, added] = site.by_target.try_emplace(
       (target.gpu ? target.gpu->name + target.gpu->capability.sm() : "") + "@" +
       target.driver.value_or(Version()).text());
-  for (const Seat& seat : site.seats) {
-    if (added && matches(target, seat.device)) known->second.push_back(&seat);
+  for (const GpuSlot& slot : site.slots) {
+    if (added && matches(target, slot.device)) known->second.push_back(&slot);
   }
   return known->second;
 }
 
-void Placer::add_seat(const Cell& cell, const Seat& seat, std::vector<PlacedCell>& placed) const {
-  const Target target = cell.target.gpu ? cell.target : target_of(seat.device);
+void Placer::add_slot(const Cell& cell, const GpuSlot& slot,
+                      std::vector<PlacedCell>& placed) const {
+  const Target target = cell.target.gpu ? cell.target : target_of(slot.device);
   auto same = std::ranges::find_if(
       placed, [&](const PlacedCell& other) { return other.cell.target.gpu == target.gpu; });
   if (same == placed.end())
     same = placed.insert(same, {cell.target.gpu ? cell : matrix_.on_target(cell, target)});
   // A `local` cell takes the driver of the first GPU of its kind.
   if (settings_.mode != Mode::predict && same->cell.target.driver == target.driver)
-    same->seats.push_back(&seat);
+    same->slots.push_back(&slot);
 }
 
 // So that a `local` cell does not just go missing while its machine is down.
@@ -105,16 +106,16 @@ void Placer::add_lost(const Cell& cell, const RunnerList& runners,
         return other.cell.target.gpu == target.gpu;
       };
       if (matches(cell.target, device) && std::ranges::none_of(placed, same))
-        placed.push_back({matrix_.on_target(cell, target), {}, trouble_of(*runner)});
+        placed.push_back({matrix_.on_target(cell, target), {}, problem_of(*runner)});
     }
   }
 }
 
 std::optional<Finding> Placer::local_outage(const Cell& cell, const GpuSearch& found) {
-  if (!found.devices.empty() || found.trouble == Trouble::none ||
-      found.trouble == Trouble::unreachable)
+  if (!found.devices.empty() || found.problem == Problem::none ||
+      found.problem == Problem::unreachable)
     return std::nullopt;
-  const bool broken = found.trouble == Trouble::broken && !cell.target.gpu;
+  const bool broken = found.problem == Problem::broken && !cell.target.gpu;
   if (!broken && !any_matches(fleet_.host().gpus().devices, cell.target)) return std::nullopt;
   return Finding{Rule::infrastructure,
                  Cause::not_tested,
@@ -122,7 +123,7 @@ std::optional<Finding> Placer::local_outage(const Cell& cell, const GpuSearch& f
                  SubjectKind::host,
                  "the host",
                  found.why_none,
-                 found.mend,
+                 found.fix,
                  {},
                  false,
                  "Use --mode predict."};
@@ -134,9 +135,9 @@ std::optional<Finding> Placer::outage(const Cell& cell, const RunnerList& runner
   if (fleet_.is_default() || runners != fleet_.listed())
     return local_outage(cell, runners.front()->gpus());
   for (Runner* runner : runners) {
-    if (any_matches(sites_.at(runner).lost, cell.target)) return trouble_of(*runner);
+    if (any_matches(sites_.at(runner).lost, cell.target)) return problem_of(*runner);
   }
-  if (std::ranges::all_of(runners, is_down)) return trouble_of(*runners.front());
+  if (std::ranges::all_of(runners, is_down)) return problem_of(*runners.front());
   return has(runners, &fleet_.local()) ? local_outage(cell, fleet_.local().gpus()) : std::nullopt;
 }
 
@@ -148,11 +149,11 @@ std::vector<PlacedCell> Placer::place(const Cell& cell) {
   PlacedCell unplaced = {cell};
   bool names_runner = false;
   for (Runner* runner : runners) {
-    const Seats& seats = seats_for(*runner, cell.target);
+    const GpuSlots& slots = slots_for(*runner, cell.target);
     const std::optional<std::string> unfit = runner->why_unfit(cell.environment);
     if (!unfit) {
-      for (const Seat* seat : seats) add_seat(cell, *seat, placed);
-    } else if (!seats.empty()) {
+      for (const GpuSlot* slot : slots) add_slot(cell, *slot, placed);
+    } else if (!slots.empty()) {
       unplaced.unserved = fmt::format("runner {} has the GPU, but {}", runner->name(), *unfit);
       if (!has(warned_, unplaced.unserved)) progress_.warn(unplaced.unserved);
       add_once(warned_, unplaced.unserved);
@@ -176,7 +177,7 @@ std::vector<PlacedCell> Placer::place(const Cell& cell) {
         Severity::note,
         SubjectKind::gpu,
         "local",
-        "The environment is built for ${arch}, and no GPU is at hand to take it from.",
+        "The environment is built for ${arch}, and no GPU is attached to take it from.",
         "Add a `gpu` axis, or run where a GPU is attached."};
   }
   return {unplaced};

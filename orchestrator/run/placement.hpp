@@ -9,19 +9,19 @@
 namespace envmatrix {
 
 // One way to one GPU. Two runners may lead to the same.
-struct Seat {
+struct GpuSlot {
   Runner* runner;
   Device device;
   size_t gpu;  // the scheduler's number for it
 };
 
-using Seats = std::vector<const Seat*>;
+using GpuSlots = std::vector<const GpuSlot*>;
 
 struct PlacedCell {
   Cell cell;
-  Seats seats = {};                                 // that can measure it
-  std::optional<Finding> settled = {};              // its answer, if that needs no environment
-  std::string unserved = "no such GPU is at hand";  // why there are no seats
+  GpuSlots slots = {};                               // that can measure it
+  std::optional<Finding> settled = {};               // its answer, if that needs no environment
+  std::string unserved = "no such GPU is attached";  // why there are no slots
 };
 
 // Finds the GPUs that can measure each cell.
@@ -37,15 +37,15 @@ class Placer {
 
  private:
   struct Site {
-    std::deque<Seat> seats;
-    std::vector<Device> lost;                // that it had when it last worked
-    std::map<std::string, Seats> by_target;  // since matching names is slow
+    std::deque<GpuSlot> slots;
+    std::vector<Device> lost;                   // that it had when it last worked
+    std::map<std::string, GpuSlots> by_target;  // since matching names is slow
   };
 
   void survey(const RunnerList& runners);
   void announce(Runner& runner) const;
-  const Seats& seats_for(Runner& runner, const Target& target);
-  void add_seat(const Cell& cell, const Seat& seat, std::vector<PlacedCell>& placed) const;
+  const GpuSlots& slots_for(Runner& runner, const Target& target);
+  void add_slot(const Cell& cell, const GpuSlot& slot, std::vector<PlacedCell>& placed) const;
   void add_lost(const Cell& cell, const RunnerList& runners, std::vector<PlacedCell>& placed) const;
   std::optional<Finding> outage(const Cell& cell, const RunnerList& runners);
   std::optional<Finding> local_outage(const Cell& cell, const GpuSearch& found);

@@ -23,10 +23,10 @@ void RunRecord::open(const Report& head, const Recording& recording, Fleet& flee
     if (run_ == 0) run_ = store_->begin_run(head, recording.matrix, own_mark(), recording.scope);
   } catch (const NewerStore&) {
     throw;
-  } catch (const SurroundingsError& trouble) {
+  } catch (const InfrastructureError& problem) {
     if (recording.start != Start::anew) throw;
     store_.reset();
-    progress_.warn(fmt::format("this run is not stored: {}", trouble.what()));
+    progress_.warn(fmt::format("this run is not stored: {}", problem.what()));
   }
 }
 
@@ -85,10 +85,10 @@ void RunRecord::close(Report& report) {
 void RunRecord::guarded(const std::function<void()>& work) {
   try {
     if (store_) work();
-  } catch (const SurroundingsError& trouble) {
+  } catch (const InfrastructureError& problem) {
     if (!broke_.exchange(true))
       progress_.warn(
-          fmt::format("{}. The cells so far are kept; --resume does the rest", trouble.what()));
+          fmt::format("{}. The cells so far are kept; --resume does the rest", problem.what()));
   }
 }
 

@@ -34,7 +34,7 @@ void save_to_file(const ImageSource& image, const fs::path& path) {
   const std::unique_ptr<ByteSource> archive = save_image(find_holder(image));
   std::ofstream file(path, std::ios::binary);
   for (auto piece = archive->next(); !piece.empty(); piece = archive->next()) file << piece;
-  if (!file.flush()) throw SurroundingsError("cannot write " + path.string());
+  if (!file.flush()) throw InfrastructureError("cannot write " + path.string());
 }
 
 // Apptainer does not know the credential helpers of `docker login`.
@@ -46,7 +46,7 @@ void reach_registry(const std::string& pinned, Command& command) {
       command.env = {{"APPTAINER_DOCKER_USERNAME", found->username},
                      {"APPTAINER_DOCKER_PASSWORD", found->password}};
     }
-  } catch (const SurroundingsError&) {
+  } catch (const InfrastructureError&) {
     return;  // a public image needs none
   }
 }

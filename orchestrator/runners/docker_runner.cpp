@@ -42,7 +42,7 @@ GpuSearch DockerRunner::search_with(const std::string& image, const GpuRequest& 
     return {{},
             finding.detail,
             finding.fix,
-            absent ? GpuSearch::Trouble::no_toolkit : GpuSearch::Trouble::broken};
+            absent ? GpuSearch::Problem::no_toolkit : GpuSearch::Problem::broken};
   }
 }
 
@@ -62,11 +62,11 @@ DockerRunner::GpuNaming DockerRunner::find_naming(const std::string& image, cons
   return GpuNaming::none;
 }
 
-// The engine may be on another host and no image may be at hand, so the probe is sent with a libc.
+// The engine may be on another host and no image may be there, so the probe is sent with a libc.
 GpuSearch DockerRunner::search() {
   const std::vector<GpuRequest::Kind> kinds = possible_gpu_requests(engine_);
   const Finding absent = no_container_toolkit();
-  GpuSearch failed = {{}, absent.detail, absent.fix, GpuSearch::Trouble::no_toolkit};
+  GpuSearch failed = {{}, absent.detail, absent.fix, GpuSearch::Problem::no_toolkit};
   if (kinds.empty()) return failed;
   const TemporaryImage image(engine_, host_libc());
   for (const GpuRequest::Kind kind : kinds) {
@@ -92,7 +92,7 @@ std::optional<std::string> DockerRunner::why_unfit(const Environment& environmen
 bool DockerRunner::holds(const ImageSource& image) {
   try {
     return held_id(engine_, image).has_value();
-  } catch (const SurroundingsError&) {
+  } catch (const InfrastructureError&) {
     return false;
   }
 }
@@ -103,8 +103,9 @@ const std::string& DockerRunner::bring(const ImageSource& image) {
     Activity activity(progress_, "bringing the image to " + name());
     try {
       return copy_image(image, engine_, activity);
-    } catch (const SurroundingsError& error) {
-      throw SurroundingsError(std::string("The image could not be brought there: ") + error.what());
+    } catch (const InfrastructureError& error) {
+      throw InfrastructureError(std::string("The image could not be brought there: ") +
+                                error.what());
     }
   });
 }

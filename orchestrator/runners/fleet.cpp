@@ -26,7 +26,7 @@ HostFiles files_of(const RunnerSpec& spec) {
   try {
     const bool near = spec.kind == Kind::local || !endpoint_of(spec).unix_socket.empty();
     return spec.shared_files.value_or(near) ? HostFiles::shared : HostFiles::apart;
-  } catch (const SurroundingsError&) {
+  } catch (const InfrastructureError&) {
     return HostFiles::shared;  // the runner says what is wrong when it is reached
   }
 }
@@ -79,7 +79,7 @@ void Fleet::remove_leftovers() {
     try {
       if (const size_t removed = runners[i]->remove_leftovers(); removed > 0)
         progress_.say(fmt::format("removed {} of a run that died", counted(removed, "leftover")));
-    } catch (const SurroundingsError&) {
+    } catch (const InfrastructureError&) {
       return;
     }
   });

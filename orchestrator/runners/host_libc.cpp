@@ -22,7 +22,7 @@ fs::path host_path_of(const char* soname) {
   const std::unique_ptr<void, int (*)(void*)> library(dlopen(soname, RTLD_LAZY), dlclose);
   link_map* map = nullptr;
   if (!library || dlinfo(library.get(), RTLD_DI_LINKMAP, static_cast<void*>(&map)) != 0) {
-    throw SurroundingsError(std::string("this host has no ") + soname);
+    throw InfrastructureError(std::string("this host has no ") + soname);
   }
   return map->l_name;
 }

@@ -12,7 +12,7 @@ bool is_in_registry(const ImageSource& image) {
   try {
     Registry(reference).manifest(reference.version);
     return true;
-  } catch (const SurroundingsError&) {
+  } catch (const InfrastructureError&) {
     return false;
   }
 }

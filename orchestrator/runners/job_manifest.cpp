@@ -27,7 +27,7 @@ class Bundle {
     if (!names_.insert(name).second) return;
     const size_t size = entry.source.empty() ? entry.content.size() : fs::file_size(entry.source);
     if (bytes_.size() + size > part_size * most_parts) {
-      throw MendableError(
+      throw FixableError(
           fmt::format("the checks' `files` come to more than the {} MB that go into a cluster",
                       most_parts),
           "Put them into the image with `copy`");

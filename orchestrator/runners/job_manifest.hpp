@@ -9,7 +9,7 @@ inline const std::string checks_container = "envmatrix";
 inline const std::string unpack_container = "envmatrix-unpack";
 
 // The contents of the ConfigMaps that take the probe into an unmodified image: the probe itself,
-// and then the parts of the bundle that it unpacks. Throws SurroundingsError for too many.
+// and then the parts of the bundle that it unpacks. Throws InfrastructureError for too many.
 Strings job_parts(const Plan& plan);
 std::string part_name(const std::string& job, size_t index);
 

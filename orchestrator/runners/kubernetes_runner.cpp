@@ -36,19 +36,19 @@ std::string new_job_name() {
   const std::string reason = pod.reason.empty() ? "the cluster gives no reason" : pod.reason;
   switch (pod.phase) {
     case Phase::absent:
-      throw SurroundingsError("The cluster made no pod for the Job: " + reason);
+      throw InfrastructureError("The cluster made no pod for the Job: " + reason);
     case Phase::unscheduled:
-      throw MendableError("The pod was not scheduled: " + reason,
-                          "Check the runner's `tolerations` and `resources`; on a busy cluster, "
-                          "raise its `wait`");
+      throw FixableError("The pod was not scheduled: " + reason,
+                         "Check the runner's `tolerations` and `resources`; on a busy cluster, "
+                         "raise its `wait`");
     case Phase::unpullable:
-      throw MendableError("The cluster cannot pull the image: " + reason,
-                          "Give the runner `pull-secrets`, or a `registry` that its nodes reach");
+      throw FixableError("The cluster cannot pull the image: " + reason,
+                         "Give the runner `pull-secrets`, or a `registry` that its nodes reach");
     case Phase::evicted:
-      throw SurroundingsError(
+      throw InfrastructureError(
           fmt::format("The pod was evicted {} times: {}", most_evictions, reason));
     default:
-      throw SurroundingsError("The pod did not start: " + reason);
+      throw InfrastructureError("The pod did not start: " + reason);
   }
 }
 
@@ -73,20 +73,20 @@ GpuSearch KubernetesRunner::search() {
   for (const GpuPool& pool : survey_.down) found.lost.push_back(pool.device);
   if (!found.lost.empty()) {
     found.why_none = "the nodes with this GPU are not ready";
-    found.mend = "See `kubectl get nodes`.";
+    found.fix = "See `kubectl get nodes`.";
   }
   if (!found.devices.empty() || !found.lost.empty()) return found;
   found.why_none =
       survey_.passed_over.empty() ? "no node offers nvidia.com/gpu" : survey_.passed_over.front();
-  found.mend = "The nodes need NVIDIA's device plug-in and GPU feature discovery.";
-  if (!survey_.passed_over.empty()) found.trouble = GpuSearch::Trouble::no_toolkit;
+  found.fix = "The nodes need NVIDIA's device plug-in and GPU feature discovery.";
+  if (!survey_.passed_over.empty()) found.problem = GpuSearch::Problem::no_toolkit;
   return found;
 }
 
 std::string KubernetesRunner::description() {
   if (const Strings missing = missing_rights(cluster_); !missing.empty()) {
-    throw MendableError("this account may not " + join_in_words(missing, "or"),
-                        "Bind it to the roles of envmatrix's kubernetes/rbac.yaml");
+    throw FixableError("this account may not " + join_in_words(missing, "or"),
+                       "Bind it to the roles of envmatrix's kubernetes/rbac.yaml");
   }
   gpus();
   size_t count = 0;
@@ -113,7 +113,7 @@ void KubernetesRunner::check_alive() {
     if (!gone_) cluster_.call({"GET", "/version"});
   } catch (const ClusterRefusal&) {
     return;  // it answers
-  } catch (const SurroundingsError&) {
+  } catch (const InfrastructureError&) {
     gone_ = true;
   }
 }
@@ -126,7 +126,7 @@ std::string KubernetesRunner::pushed(const ImageSource& image) {
     try {
       return push_image(held.engine, held.id, settings_.registry + ":" + tag, activity);
     } catch (const EngineRefusal& refusal) {
-      throw MendableError(
+      throw FixableError(
           fmt::format("The image cannot be pushed to {}: {}", settings_.registry, refusal.what()),
           "Check the runner's `registry`, and run `docker login`");
     }
@@ -209,7 +209,7 @@ JobOutcome KubernetesRunner::outcome_of(const Job& job, const std::string& image
   if (pod.phase == Phase::refused && same_image) return start_refusal(pod.reason);
   if (pod.phase != Phase::running && (pod.phase != Phase::ended || pod.in_init)) give_up(pod);
   if (!same_image) {
-    throw MendableError(
+    throw FixableError(
         fmt::format("Nothing shows that the cluster's {} is the image that was read here", image),
         "Give the runner a `registry`");
   }
@@ -222,9 +222,9 @@ JobOutcome KubernetesRunner::outcome_of(const Job& job, const std::string& image
 }
 
 JobOutcome KubernetesRunner::run(const Job& job) {
-  if (gone_) throw SurroundingsError("The cluster stopped answering");
+  if (gone_) throw InfrastructureError("The cluster stopped answering");
   const std::vector<Route> routes = routes_for(job.image);
-  if (routes.empty()) throw SurroundingsError("The image has no way to reach the cluster");
+  if (routes.empty()) throw InfrastructureError("The image has no way to reach the cluster");
   auto route = routes.begin();
   for (int evictions = 0;;) {
     const std::string image = reference_for(job.image, *route);

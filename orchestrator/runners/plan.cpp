@@ -114,13 +114,13 @@ void ProbeReader::add_line(std::string_view line) {
 std::vector<CheckReport> ProbeReader::finish(const ProbeEnd& end) {
   for (CheckReport& report : reports_) report.out_of_memory = end.out_of_memory;
   // The check that it was about would count as skipped.
-  if (done_ && garbled_) throw SurroundingsError("A report of the probe cannot be read");
+  if (done_ && garbled_) throw InfrastructureError("A report of the probe cannot be read");
   if (done_) return std::move(reports_);
   const std::string how = end.timed_out ? "did not end in time"
                           : end.out_of_memory
                               ? "was killed, as the container ran out of memory"
                               : fmt::format("ended early, with exit code {}", end.exit_code);
-  throw SurroundingsError(
+  throw InfrastructureError(
       fmt::format("The probe {}. {}{}", how,
                   end.kept_entrypoint ? "A kept entrypoint must run its arguments. " : "",
                   last_lines(end.errors, 3)));

@@ -63,7 +63,7 @@ class ProbeReader {
   explicit ProbeReader(const Plan& plan);
   void add_line(std::string_view line);
 
-  // Throws SurroundingsError if the probe did not come to its end.
+  // Throws InfrastructureError if the probe did not come to its end.
   std::vector<CheckReport> finish(const ProbeEnd& end);
 
  private:

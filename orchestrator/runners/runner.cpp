@@ -11,9 +11,9 @@ const GpuSearch& Runner::gpus() {
   std::call_once(searched_, [&] {
     try {
       gpus_ = search();
-    } catch (const std::runtime_error& trouble) {
-      const Finding finding = not_tested(trouble);
-      gpus_ = {{}, finding.detail, finding.fix, GpuSearch::Trouble::unreachable};
+    } catch (const std::runtime_error& problem) {
+      const Finding finding = not_tested(problem);
+      gpus_ = {{}, finding.detail, finding.fix, GpuSearch::Problem::unreachable};
     }
   });
   return gpus_;
@@ -88,10 +88,10 @@ GpuSearch search_result(const CheckReport& report) {
   search.why_none = report.timed_out       ? "the NVIDIA driver did not answer"
                     : report.steps.empty() ? "the probe failed: " + last_lines(report.output, 1)
                                            : report.steps.back().detail;
-  search.mend = no_driver ? "Install the NVIDIA driver, if this machine has a GPU."
-                          : "See whether `nvidia-smi` lists a GPU.";
+  search.fix = no_driver ? "Install the NVIDIA driver, if this machine has a GPU."
+                         : "See whether `nvidia-smi` lists a GPU.";
   if (!no_driver && !contains_any(search.why_none, {"no CUDA-capable device", "(100)", "(34)"}))
-    search.trouble = GpuSearch::Trouble::broken;
+    search.problem = GpuSearch::Problem::broken;
   return search;
 }
 

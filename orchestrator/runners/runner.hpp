@@ -20,7 +20,7 @@ struct Job {
 };
 
 struct GpuSearch {
-  enum class Trouble : uint8_t {
+  enum class Problem : uint8_t {
     none,         // there is no GPU, as far as can be told
     no_toolkit,   // if there is one, containers cannot have it
     broken,       // the driver or the toolkit is there, and fails
@@ -29,8 +29,8 @@ struct GpuSearch {
 
   std::vector<Device> devices;
   std::string why_none = {};
-  Remedy mend = {};
-  Trouble trouble = Trouble::none;
+  Remedy fix = {};
+  Problem problem = Problem::none;
   std::vector<Device> lost = {};  // that it knows to be out of order
 };
 
@@ -47,7 +47,7 @@ class Runner {
 
   const std::string& name() const { return name_; }
 
-  // Looked for once. Trouble is not thrown: it is why there are none.
+  // Looked for once. A problem is not thrown: it is why there are none.
   const GpuSearch& gpus();
 
   // Why such an environment is not for this runner, if it is not.
@@ -59,17 +59,17 @@ class Runner {
   // Whether the image would not have to be brought here first.
   virtual bool holds(const ImageSource& /*image*/) { return false; }
 
-  // Throws SurroundingsError.
+  // Throws InfrastructureError.
   virtual JobOutcome run(const Job& job) = 0;
 
-  // To be called after trouble. If the runner is gone, its further jobs then fail at once.
+  // To be called after an error. If the runner is gone, its further jobs then fail at once.
   virtual void check_alive() {}
 
-  // What and where it is, for `doctor`. Throws SurroundingsError with what is wrong.
+  // What and where it is, for `doctor`. Throws InfrastructureError with what is wrong.
   virtual std::string description() = 0;
 
   // Removes what runs on this host left when they died, and returns how many. Throws
-  // SurroundingsError.
+  // InfrastructureError.
   virtual size_t remove_leftovers() { return 0; }
 
   virtual Engine* engine() { return nullptr; }

@@ -139,7 +139,7 @@ std::optional<RunnerSpec> runner_at(const std::string& address) {
   if (address.starts_with("ssh://")) {
     try {
       ssh_command(address, "");
-    } catch (const SurroundingsError& error) {
+    } catch (const InfrastructureError& error) {
       throw InputError(error.what());
     }
     return spec;

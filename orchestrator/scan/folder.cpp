@@ -14,7 +14,7 @@ void scan_host_file(const fs::path& file, const std::string& name, FileTree& tre
     FileReader reader(input);
     if (std::optional<FileNode> node = scan_file(file.native(), reader))
       tree.add(name, std::move(*node));
-  } catch (const SurroundingsError& error) {
+  } catch (const InfrastructureError& error) {
     // A library that cannot be read must not pass for absent.
     if (contains(file.filename().native(), ".so")) tree.add(name, Binary{.damage = error.what()});
   }

@@ -17,7 +17,7 @@ std::string installed_path(std::string name) {
   return clean_path(name);
 }
 
-// Runs `read` on the member's bytes, and names the member in any complaint.
+// Runs `read` on the member's bytes, and names the member in any error.
 template <typename Read>
 void with_member(const InputFile& file, const ZipMember& member, Read read) {
   try {

@@ -12,7 +12,7 @@
 
 namespace envmatrix {
 
-ShelvedBuild::ShelvedBuild(Build build, const FileTree& more) : build_(std::move(build)) {
+AnalyzedBuild::AnalyzedBuild(Build build, const FileTree& more) : build_(std::move(build)) {
   if (!build_.framework.empty()) inventory_ = inventory_of(build_);
   inventory_.files.merge(more, pending_site);
   describe(inventory_);
@@ -21,13 +21,13 @@ ShelvedBuild::ShelvedBuild(Build build, const FileTree& more) : build_(std::move
   if (build_.cuda) stack_.cuda = stack_.frameworks.at(0).cuda = build_.cuda;
 }
 
-std::string ShelvedBuild::title() const {
+std::string AnalyzedBuild::title() const {
   return fmt::format("{}{}{}", trim(build_.framework + " " + build_.version),
                      cuda() ? ", CUDA " + cuda()->text() : "",
                      build_.channel == Channel::conda ? ", from conda" : "");
 }
 
-bool ShelvedBuild::needs_system_cuda() const {
+bool AnalyzedBuild::needs_system_cuda() const {
   return build_.origin == Origin::read &&
          std::ranges::any_of(stack_.missing, [](const MissingLibrary& missing) {
            const LibraryFamily* family = library_family(missing.soname);
@@ -35,7 +35,7 @@ bool ShelvedBuild::needs_system_cuda() const {
          });
 }
 
-CellResult ShelvedBuild::judge(const Target& target) const {
+CellResult AnalyzedBuild::judge(const Target& target) const {
   CellResult cell = {
       .values = {{build_.framework, build_.version}}, .target = target, .time = time_now()};
   if (cuda()) cell.values.set("cuda", cuda()->text());
@@ -45,16 +45,16 @@ CellResult ShelvedBuild::judge(const Target& target) const {
   return cell;
 }
 
-const Shelf& shelf_of(const std::string& framework) {
-  static OncePerKey<Shelf> shelves;
-  return shelves.get(framework, [&] {
-    Shelf shelf;
+const CatalogBuilds& builds_of(const std::string& framework) {
+  static OncePerKey<CatalogBuilds> by_framework;
+  return by_framework.get(framework, [&] {
+    CatalogBuilds known_builds;
     for (const Build& build : catalog_builds()) {
       const bool paired = build.requirements.size() > 1;
       if (framework == (paired ? framework_of_package(build.framework)->paired : build.framework))
-        shelf.push_back(std::make_shared<ShelvedBuild>(build));
+        known_builds.push_back(std::make_shared<AnalyzedBuild>(build));
     }
-    return shelf;
+    return known_builds;
   });
 }
 

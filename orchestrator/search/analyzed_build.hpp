@@ -9,12 +9,12 @@
 namespace envmatrix {
 
 // A build of the catalog, or one like it, ready to be judged.
-class ShelvedBuild {
+class AnalyzedBuild {
  public:
   // `more` is laid beside it in site-packages.
-  explicit ShelvedBuild(Build build, const FileTree& more = {});
-  ShelvedBuild(const ShelvedBuild&) = delete;
-  ShelvedBuild& operator=(const ShelvedBuild&) = delete;
+  explicit AnalyzedBuild(Build build, const FileTree& more = {});
+  AnalyzedBuild(const AnalyzedBuild&) = delete;
+  AnalyzedBuild& operator=(const AnalyzedBuild&) = delete;
 
   const Build& build() const { return build_; }
   const Stack& stack() const { return stack_; }
@@ -32,9 +32,9 @@ class ShelvedBuild {
   Stack stack_;
 };
 
-using Shelf = std::vector<std::shared_ptr<const ShelvedBuild>>;
+using CatalogBuilds = std::vector<std::shared_ptr<const AnalyzedBuild>>;
 
 // The catalog's builds of a framework. The name of its paired package stands for the two together.
-const Shelf& shelf_of(const std::string& framework);
+const CatalogBuilds& builds_of(const std::string& framework);
 
 }  // namespace envmatrix

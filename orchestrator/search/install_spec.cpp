@@ -32,7 +32,7 @@ bool starts_on(const Version& cuda, const Target& target) {
   return supported != nullptr && supported->cuda >= cuda;
 }
 
-bool provides_cuda(const OfficialImage& image, const ShelvedBuild& build,
+bool provides_cuda(const OfficialImage& image, const AnalyzedBuild& build,
                    const std::vector<Target>& targets) {
   const Version& cuda = *build.cuda();
   if (!image.framework.empty() || image.cuda->major() != cuda.major() || *image.cuda < cuda)
@@ -55,7 +55,7 @@ bool provides_cuda(const OfficialImage& image, const ShelvedBuild& build,
 
 }  // namespace
 
-InstallSpec install_spec_of(const ShelvedBuild& analyzed, const std::optional<Version>& python,
+InstallSpec install_spec_of(const AnalyzedBuild& analyzed, const std::optional<Version>& python,
                             Paired paired) {
   const Build& build = analyzed.build();
   const Framework& framework = *framework_of_package(build.framework);
@@ -85,34 +85,34 @@ InstallSpec install_spec_of(const ShelvedBuild& analyzed, const std::optional<Ve
   return spec;
 }
 
-const OfficialImage* image_for(const ShelvedBuild& shelved, const std::vector<Target>& targets,
+const OfficialImage* image_for(const AnalyzedBuild& analyzed, const std::vector<Target>& targets,
                                Compiler compiler) {
-  const Build& build = shelved.build();
-  if (!shelved.cuda()) return nullptr;
+  const Build& build = analyzed.build();
+  if (!analyzed.cuda()) return nullptr;
   const OfficialImage* base = nullptr;
   for (const OfficialImage& image : official_images()) {
     const auto starts = [&](const Target& target) {
-      return starts_on(image.cuda.value_or(*shelved.cuda()), target);
+      return starts_on(image.cuda.value_or(*analyzed.cuda()), target);
     };
     if (image.has_nvcc != (compiler == Compiler::needed) || !std::ranges::all_of(targets, starts))
       continue;
     const bool same_build = image.framework == build.framework &&
                             Version(image.version) == build.release() &&
-                            (!image.cuda || image.cuda == shelved.cuda());
+                            (!image.cuda || image.cuda == analyzed.cuda());
     if (same_build) return &image;
     // The oldest asks least of the driver.
-    const bool wanted = compiler == Compiler::needed || shelved.needs_system_cuda();
-    if (base == nullptr && wanted && provides_cuda(image, shelved, targets)) base = &image;
+    const bool wanted = compiler == Compiler::needed || analyzed.needs_system_cuda();
+    if (base == nullptr && wanted && provides_cuda(image, analyzed, targets)) base = &image;
   }
   return base;
 }
 
-bool is_on_offer(const ShelvedBuild& shelved, const Shelf& shelf) {
-  const Build& build = shelved.build();
+bool is_installable(const AnalyzedBuild& analyzed, const CatalogBuilds& known_builds) {
+  const Build& build = analyzed.build();
   if (build.origin == Origin::read) return true;
   if (framework_of_package(build.framework)->index.empty() || build.channel == Channel::withdrawn)
     return false;
-  return std::ranges::none_of(shelf, [&](const auto& other) {
+  return std::ranges::none_of(known_builds, [&](const auto& other) {
     const Build& same = other->build();
     return same.version == build.version && other->cuda() == build.cuda &&
            same.channel < build.channel;

@@ -10,16 +10,16 @@ namespace envmatrix {
 // For the build's Python that is nearest to `python`. With Paired::also, the matching release of
 // the framework's paired package comes along.
 enum class Paired : uint8_t { as_built, also };
-InstallSpec install_spec_of(const ShelvedBuild& analyzed, const std::optional<Version>& python,
+InstallSpec install_spec_of(const AnalyzedBuild& analyzed, const std::optional<Version>& python,
                             Paired paired = Paired::as_built);
 
 enum class Compiler : uint8_t { not_needed, needed };
 // An official image that holds the build, or else the CUDA that it needs, and that starts on these
 // drivers. Null if there is none.
-const OfficialImage* image_for(const ShelvedBuild& build, const std::vector<Target>& targets,
+const OfficialImage* image_for(const AnalyzedBuild& build, const std::vector<Target>& targets,
                                Compiler compiler);
 
 // Whether it can still be installed, and is not the same as one that was read.
-bool is_on_offer(const ShelvedBuild& build, const Shelf& shelf);
+bool is_installable(const AnalyzedBuild& build, const CatalogBuilds& known_builds);
 
 }  // namespace envmatrix

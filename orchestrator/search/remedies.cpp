@@ -22,7 +22,7 @@ struct Drawbacks {
 };
 
 struct WorkingBuild {
-  Shelf::value_type build;
+  CatalogBuilds::value_type build;
   Drawbacks drawbacks;
 };
 using WorkingBuilds = std::vector<WorkingBuild>;
@@ -39,7 +39,7 @@ const std::vector<CellResult>& outcomes_on(const std::string& framework, const T
   static OncePerKey<std::vector<CellResult>> known;
   return known.get(framework + " " + key_of(target), [&] {
     std::vector<CellResult> outcomes;
-    for (const auto& build : shelf_of(framework)) {
+    for (const auto& build : builds_of(framework)) {
       CellResult cell = build->judge(target);
       if (!works(cell.verdict)) cell.findings.resize(1, cell.findings.front());
       outcomes.push_back({.values = cell.values,
@@ -53,18 +53,19 @@ const std::vector<CellResult>& outcomes_on(const std::string& framework, const T
   });
 }
 
-bool can_be_had(const Installation& installed, const ShelvedBuild& analyzed, const Shelf& all) {
+bool can_be_had(const Installation& installed, const AnalyzedBuild& analyzed,
+                const CatalogBuilds& all) {
   const Build& build = analyzed.build();
   if (installed.python && build.pythons.empty()) return false;
   if (!installed.windows || !framework_of_package(build.framework)->windows_pypi_is_cpu)
-    return is_on_offer(analyzed, all);
+    return is_installable(analyzed, all);
   return build.channel == Channel::index ||
-         (build.channel != Channel::pypi && is_on_offer(analyzed, all));
+         (build.channel != Channel::pypi && is_installable(analyzed, all));
 }
 
 WorkingBuilds rank_builds(const Installation& installed, const std::vector<Target>& targets) {
-  const Shelf& all = shelf_of(installed.framework);
-  Shelf offered;
+  const CatalogBuilds& all = builds_of(installed.framework);
+  CatalogBuilds offered;
   std::vector<Contender> contenders;
   for (size_t i = 0; i < all.size(); ++i) {
     if (!can_be_had(installed, *all[i], all)) continue;
@@ -94,7 +95,7 @@ const WorkingBuilds& working_builds(const Installation& installed,
   return known.get(key, [&] { return rank_builds(installed, targets); });
 }
 
-bool is_same_release(const Installation& installed, const ShelvedBuild& build) {
+bool is_same_release(const Installation& installed, const AnalyzedBuild& build) {
   const std::optional<Version> own = Version::parse_start(installed.version);
   return own && build.build().release().starts_with(*own);
 }
@@ -118,7 +119,7 @@ WorkingBuilds cures_for(const Finding& finding, const Installation& installed,
 
 Remedy installing(const Installation& installed, const WorkingBuild& working,
                   const Target& target) {
-  const ShelvedBuild& build = *working.build;
+  const AnalyzedBuild& build = *working.build;
   const CellResult judged = build.judge(target);
   const InstallBuild install = {
       .title = build.title(),
@@ -177,8 +178,8 @@ bool needs_arm_build(const Installation& installed, const Target& target) {
 
 }  // namespace
 
-Shelf nearest_working(const Installation& installed, const std::vector<Target>& targets) {
-  Shelf builds;
+CatalogBuilds nearest_working(const Installation& installed, const std::vector<Target>& targets) {
+  CatalogBuilds builds;
   for (const WorkingBuild& one : working_builds(installed, targets)) builds.push_back(one.build);
   return builds;
 }
@@ -187,7 +188,7 @@ void name_builds(const Installation& installed, const Target& target, Findings& 
   const auto asks_for_build = [&](const Remedy& remedy) {
     const auto* change = remedy.find<ChangeBuild>();
     return change != nullptr && change->framework == installed.framework &&
-           !shelf_of(installed.framework).empty();
+           !builds_of(installed.framework).empty();
   };
   if (needs_arm_build(installed, target)) return;
   for (Finding& finding : findings) {

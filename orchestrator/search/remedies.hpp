@@ -21,7 +21,7 @@ struct Installation {
 
 // The builds nearest to it that work on all the targets, best first: those with no warning, then
 // those for its Python.
-Shelf nearest_working(const Installation& installed, const std::vector<Target>& targets);
+CatalogBuilds nearest_working(const Installation& installed, const std::vector<Target>& targets);
 
 // Wherever a fix calls for another build of this framework, names one that has passed the judge,
 // with the driver and the Python that it needs. Every command's fixes come through here.

@@ -22,31 +22,31 @@ std::string_view module_of(std::string_view path) {
 
 }  // namespace
 
-std::string Whereabouts::owner_of(const std::string& path) const {
+std::string PathClassifier::owner_of(const std::string& path) const {
   if (const Package* package = package_of(inventory_, path)) return package->name;
   const std::string site = site_of(path);
   return site.empty() ? "" : package_name(split(path.substr(site.size()), '/').front());
 }
 
-bool Whereabouts::ignored(const std::string& path) const {
+bool PathClassifier::ignored(const std::string& path) const {
   return std::ranges::any_of(stack_.demands.ignore, [&](const std::string& name) {
     return package_name(name) == owner_of(path) || contains(path, "-packages/" + name + "/");
   });
 }
 
 // The folder that it would be imported from, if any.
-std::optional<std::string> Whereabouts::root_of(const std::string& path) const {
+std::optional<std::string> PathClassifier::root_of(const std::string& path) const {
   if (std::string site = site_of(path); !site.empty()) return site;
   const std::optional<std::string> own = folder_holding(path, inventory_.user_folders);
   return own ? own : folder_holding(path, inventory_.searched_folders);
 }
 
-bool Whereabouts::in_user_folder(const std::string& path) const {
+bool PathClassifier::in_user_folder(const std::string& path) const {
   const std::optional<std::string> folder = folder_holding(path, inventory_.user_folders);
   return folder && site_of(path).size() < folder->size();
 }
 
-bool Whereabouts::is_sample(const std::string& path) const {
+bool PathClassifier::is_sample(const std::string& path) const {
   const std::string root = root_of(path).value_or("/");
   return contains_any(
       path.substr(root == "/" ? 0 : root.size()),
@@ -54,7 +54,7 @@ bool Whereabouts::is_sample(const std::string& path) const {
 }
 
 // A checkout keeps copies under build/, and modules built for Pythons that it no longer uses.
-bool Whereabouts::is_stale(const std::string& path) const {
+bool PathClassifier::is_stale(const std::string& path) const {
   static const RE2 abi_tag(R"(\.cpython-(\d)(\d+)\w*-)");
   const auto for_other_python = [&](const std::string& file) {
     int major = 0;
@@ -74,7 +74,7 @@ bool Whereabouts::is_stale(const std::string& path) const {
 }
 
 // An earlier site-packages folder holds the same package.
-bool Whereabouts::is_shadowed(const std::string& path, const std::string& site) const {
+bool PathClassifier::is_shadowed(const std::string& path, const std::string& site) const {
   const std::string top = "/" + split(path.substr(site.size()), '/').front() + "/";
   for (const std::string& earlier : stack_.sites) {
     if (earlier == site) return false;
@@ -83,13 +83,13 @@ bool Whereabouts::is_shadowed(const std::string& path, const std::string& site) 
   return false;
 }
 
-bool Whereabouts::is_current(const std::string& path) const {
+bool PathClassifier::is_current(const std::string& path) const {
   const std::string site = site_of(path);
   if (site.empty()) return !root_of(path) || !is_stale(path);
   return in_user_folder(path) || (has(stack_.sites, site) && !is_shadowed(path, site));
 }
 
-bool Whereabouts::importable(const std::string& path) const {
+bool PathClassifier::importable(const std::string& path) const {
   return root_of(path) && is_current(path) && (in_user_folder(path) || !is_sample(path));
 }
 

@@ -7,9 +7,9 @@
 namespace envmatrix {
 
 // What a file's place in an environment says of it.
-class Whereabouts {
+class PathClassifier {
  public:
-  explicit Whereabouts(const Stack& stack) : stack_(stack), inventory_(*stack.inventory) {}
+  explicit PathClassifier(const Stack& stack) : stack_(stack), inventory_(*stack.inventory) {}
 
   // Its package, or else its top folder in site-packages.
   std::string owner_of(const std::string& path) const;

@@ -309,7 +309,7 @@ class Analysis {
 
   Stack& stack_;
   const Inventory& inventory_;
-  Whereabouts where_;
+  PathClassifier where_;
   Loader loader_;
   std::vector<std::pair<std::string, const Binary*>> binaries_;
   std::set<std::string> seen_;

@@ -23,19 +23,19 @@ std::string read_hashed(ByteSource& source, const std::function<void(ByteSource&
 
 void read_verified(ByteSource& source, const std::string& digest,
                    const std::function<void(ByteSource&)>& read) {
-  std::exception_ptr complaint;
+  std::exception_ptr error_message;
   const std::string found = read_hashed(source, [&](ByteSource& bytes) {
     try {
       read(bytes);
-    } catch (const SurroundingsError&) {
+    } catch (const InfrastructureError&) {
       throw;
     } catch (const std::runtime_error&) {
-      complaint = std::current_exception();
+      error_message = std::current_exception();
     }
   });
   if (found != digest)
     throw std::runtime_error("the blob " + digest + " does not match its digest");
-  if (complaint) std::rethrow_exception(complaint);
+  if (error_message) std::rethrow_exception(error_message);
 }
 
 }  // namespace envmatrix

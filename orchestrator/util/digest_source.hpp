@@ -16,7 +16,7 @@ bool is_digest(std::string_view text);
 std::string hex_of(const std::string& digest);
 
 // Lets `read` have the source, then reads the rest. Throws std::runtime_error unless all of it has
-// this digest, which goes before any complaint that `read` had about the bytes.
+// this digest, which goes before any error that `read` had about the bytes.
 void read_verified(ByteSource& source, const std::string& digest,
                    const std::function<void(ByteSource&)>& read);
 

@@ -12,25 +12,25 @@ class InputError : public std::runtime_error {
 
 // The engine, the network, the disk or the host failed. Exit 3, and never a verdict on an
 // environment.
-class SurroundingsError : public std::runtime_error {
+class InfrastructureError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-// Trouble whose mend is known. Its message holds both.
-class MendableError : public SurroundingsError {
+// A problem whose fix is known. Its message holds both.
+class FixableError : public InfrastructureError {
  public:
-  MendableError(const std::string& problem, const std::string& mend)
-      : SurroundingsError(problem + ". " + mend), problem_size_(problem.size()) {}
+  FixableError(const std::string& problem, const std::string& fix)
+      : InfrastructureError(problem + ". " + fix), problem_size_(problem.size()) {}
 
   std::string problem() const { return {what(), problem_size_}; }
-  std::string mend() const { return what() + problem_size_ + 2; }
+  std::string fix() const { return what() + problem_size_ + 2; }
 
  private:
   size_t problem_size_;
 };
 
-// Ctrl-C. Not a runtime_error, so that it passes the handlers that turn trouble into a cell.
+// Ctrl-C. Not a runtime_error, so that it passes the handlers that turn an error into a cell.
 class Interrupted : public std::exception {
  public:
   const char* what() const noexcept override { return "interrupted"; }

@@ -19,7 +19,7 @@ namespace envmatrix {
 namespace {
 
 [[noreturn]] void fail(std::string_view action, const fs::path& path, int error = errno) {
-  throw SurroundingsError(
+  throw InfrastructureError(
       fmt::format("cannot {} {}: {}", action, path.string(), std::strerror(error)));
 }
 

@@ -37,9 +37,10 @@ struct HttpResponse::Transfer {
       request.unix_socket = request.tunnel->socket();
     }
     easy.reset(curl_easy_init());
-    if (initialised != CURLE_OK || !multi || !easy) throw SurroundingsError("cannot start libcurl");
+    if (initialised != CURLE_OK || !multi || !easy)
+      throw InfrastructureError("cannot start libcurl");
     if (!request.url.starts_with("http://") && !request.url.starts_with("https://"))
-      throw SurroundingsError("only http and https addresses are followed");
+      throw InfrastructureError("only http and https addresses are followed");
     set_destination();
     set_content();
     curl_multi_add_handle(multi.get(), easy.get());
@@ -187,12 +188,13 @@ struct HttpResponse::Transfer {
     const std::string reason =
         error_text[0] != '\0' ? error_text.data() : curl_easy_strerror(outcome.value_or(CURLE_OK));
     if (outcome == CURLE_OPERATION_TIMEDOUT) throw HttpTimeout(reason);
-    if (const std::string said = request.tunnel ? request.tunnel->complaint() : ""; !said.empty())
-      throw SurroundingsError(said);
+    if (const std::string said = request.tunnel ? request.tunnel->error_message() : "";
+        !said.empty())
+      throw InfrastructureError(said);
     long os_error = 0;
     curl_easy_getinfo(easy.get(), CURLINFO_OS_ERRNO, &os_error);
-    if (outcome != CURLE_COULDNT_CONNECT || os_error == 0) throw SurroundingsError(reason);
-    throw SurroundingsError(std::strerror(static_cast<int>(os_error)));
+    if (outcome != CURLE_COULDNT_CONNECT || os_error == 0) throw InfrastructureError(reason);
+    throw InfrastructureError(std::strerror(static_cast<int>(os_error)));
   }
 };
 

@@ -36,7 +36,7 @@ class Tunnel {
   // Takes up a connection that has been made to it, if there is one. It does not wait.
   virtual void attend() = 0;
   // Why it broke, if it knows.
-  virtual std::string complaint() = 0;
+  virtual std::string error_message() = 0;
 
   std::shared_ptr<void> open_connection;  // libcurl's, for the next request
 };
@@ -66,23 +66,23 @@ struct HttpRequest {
 };
 
 // A server answered, with a refusal.
-class HttpRefusal : public SurroundingsError {
+class HttpRefusal : public InfrastructureError {
  public:
   HttpRefusal(int status, const std::string& message)
-      : SurroundingsError(message), status_(status) {}
+      : InfrastructureError(message), status_(status) {}
   int status() const { return status_; }
 
  private:
   int status_;
 };
 
-class HttpTimeout : public SurroundingsError {
+class HttpTimeout : public InfrastructureError {
  public:
-  using SurroundingsError::SurroundingsError;
+  using InfrastructureError::InfrastructureError;
 };
 
 // Sends the request and waits for the head of the answer; the body is then read as a stream.
-// Destroying it closes the connection. Throws SurroundingsError when the transfer fails, but
+// Destroying it closes the connection. Throws InfrastructureError when the transfer fails, but
 // not for any status. Redirects are not followed.
 class HttpResponse : public ByteSource {
  public:

@@ -38,7 +38,7 @@ struct Pipe {
 
   Pipe() {
     std::array<int, 2> ends = {};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) throw SurroundingsError("cannot create a pipe");
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) throw InfrastructureError("cannot create a pipe");
     reader = FileDescriptor(ends[0]);
     writer = FileDescriptor(ends[1]);
   }
@@ -54,7 +54,7 @@ struct Process::Child {
 Process::Process(const Command& command, int input, int output, int errors)
     : child_(std::make_unique<Child>()) {
   const std::optional<fs::path> program = find_program(command.argv.at(0));
-  if (!program) throw SurroundingsError("cannot run " + command.argv[0] + ": not found");
+  if (!program) throw InfrastructureError("cannot run " + command.argv[0] + ": not found");
   bp::environment env = boost::this_process::environment();
   for (const auto& [name, value] : command.env) env[name] = value;
   const fs::path folder = command.folder.empty() ? fs::current_path() : command.folder;
@@ -67,7 +67,7 @@ Process::Process(const Command& command, int input, int output, int errors)
                 bp::args = Strings(command.argv.begin() + 1, command.argv.end()), env,
                 bp::start_dir = folder.string(), bp::posix::fd.bind(0, input),
                 bp::posix::fd.bind(1, output), bp::posix::fd.bind(2, errors), child_->group, error);
-  if (error) throw SurroundingsError("cannot run " + command.argv[0] + ": " + error.message());
+  if (error) throw InfrastructureError("cannot run " + command.argv[0] + ": " + error.message());
 }
 
 Process::~Process() { stop(); }
@@ -105,7 +105,7 @@ CommandResult run_command(const Command& command) {
   Pipe output;
   Pipe errors;
   if (write(input.writer.get(), command.input.data(), command.input.size()) < 0) {
-    throw SurroundingsError("cannot write to a pipe");
+    throw InfrastructureError("cannot write to a pipe");
   }
   Process process(command, input.reader.get(), output.writer.get(), errors.writer.get());
   input.writer = FileDescriptor();

@@ -32,7 +32,7 @@ struct CommandResult {
 };
 
 // Runs the command, with no shell, in a process group of its own. The whole group is killed when
-// the command ends, times out or is interrupted. Throws SurroundingsError if it cannot start.
+// the command ends, times out or is interrupted. Throws InfrastructureError if it cannot start.
 CommandResult run_command(const Command& command);
 
 // A command that runs beside this process, on these descriptors. The destructor ends its group.

@@ -130,14 +130,14 @@ void TarSource::start_entry(const std::string& name, const TarContents::Entry& e
     archive_entry_set_size(header.get(), static_cast<la_int64_t>(size));
   }
   if (archive_write_header(archive_.get(), header.get()) < ARCHIVE_WARN) {
-    throw SurroundingsError("cannot put " + name + " into an archive");
+    throw InfrastructureError("cannot put " + name + " into an archive");
   }
   if (entry.type == fs::file_type::regular) write(entry.content);
 }
 
 void TarSource::write(std::string_view bytes) {
   if (!bytes.empty() && archive_write_data(archive_.get(), bytes.data(), bytes.size()) < 0) {
-    throw SurroundingsError("cannot write an archive");
+    throw InfrastructureError("cannot write an archive");
   }
 }
 

@@ -71,12 +71,12 @@ std::optional<Findings> judge_module(const CheckContext& context, const Step& st
   const std::string outcomes = step.fact("outcomes");
   if (subject == context.stack.subjects.end() || outcomes.empty() || !context.target.gpu)
     return std::nullopt;
-  const Question question = {context.stack, *context.target.gpu, context.target.driver};
-  Finding finding = no_code_finding(question, *subject);
+  const RuleInput input = {context.stack, *context.target.gpu, context.target.driver};
+  Finding finding = no_code_finding(input, *subject);
   finding.disproved_by.clear();
   // The first fatbin of the sample is the one that decides.
   if (outcomes.front() == 'n') {
-    finding.detail += fmt::format(" The driver refuses it on {}.", question.gpu.capability.sm());
+    finding.detail += fmt::format(" The driver refuses it on {}.", input.gpu.capability.sm());
   } else if (outcomes.front() == 'p') {
     finding.rule = Rule::module_check;
     finding.cause = Cause::ptx_too_new;
@@ -103,15 +103,15 @@ Severity compiler_stakes(const Stack& stack) {
 std::optional<Findings> judge_nvrtc(const CheckContext& context, const CheckReport& report,
                                     const Step& step) {
   if (!context.target.gpu) return std::nullopt;
-  const Question question = {context.stack, *context.target.gpu, context.target.driver};
+  const RuleInput input = {context.stack, *context.target.gpu, context.target.driver};
   const std::string library = Stack::shown(step.fact("library"));
   const std::string title = fmt::format("NVRTC {} ({})", step.fact("version"), library);
   if (step.status == CheckStatus::fail) {
     if (step.fact("knows").empty()) return std::nullopt;
-    return Findings{
-        {Rule::compiler_check, Cause::gpu_too_old, Severity::fail, SubjectKind::compiler, library,
-         fmt::format("{} no longer compiles for {}.", title, question.gpu.capability.sm()),
-         fix_by_older_build(question)}};
+    return Findings{{Rule::compiler_check, Cause::gpu_too_old, Severity::fail,
+                     SubjectKind::compiler, library,
+                     fmt::format("{} no longer compiles for {}.", title, input.gpu.capability.sm()),
+                     fix_by_older_build(input)}};
   }
   Findings findings;
   const InstalledFramework* framework = context.stack.gpu_framework();
@@ -129,12 +129,12 @@ std::optional<Findings> judge_nvrtc(const CheckContext& context, const CheckRepo
     findings.push_back(
         {Rule::compiler_check, Cause::toolkit_too_old,
          framework != nullptr ? Severity::note : Severity::fail, SubjectKind::compiler, library,
-         fmt::format("{} cannot compile for {}{}.", title, question.gpu.capability.sm(),
+         fmt::format("{} cannot compile for {}{}.", title, input.gpu.capability.sm(),
                      framework != nullptr
                          ? fmt::format(", so the framework has to fall back to compute_{}",
                                        step.fact("fallback"))
                          : ""),
-         fix_by_newer_build(question)});
+         fix_by_newer_build(input)});
   }
   return findings;
 }

@@ -8,7 +8,7 @@ namespace envmatrix {
 namespace {
 
 const std::string build_with_cuda =
-    "Install its CUDA build. From source, build with the CUDA toolkit at hand and FORCE_CUDA=1, "
+    "Install its CUDA build. From source, build with the CUDA toolkit installed and FORCE_CUDA=1, "
     "since a build sees no GPU.";
 
 bool has_code(const Subject* subject) { return !subject->binary->fatbins.empty(); }

@@ -26,12 +26,12 @@ std::optional<CompatLibrary> compat_library(const Stack& stack) {
   return CompatLibrary{path, *version, stack.driver_library.has_value()};
 }
 
-void judge_compat_library(const Question& question, Findings& findings) {
-  if (!question.driver) return;
-  const std::optional<CompatLibrary> compat = compat_library(question.stack);
-  if (!compat || compat->driver.major() == question.driver->major()) return;
-  const bool newer = compat->driver > *question.driver;
-  const bool geforce = !question.gpu.model.empty() && has(possible_brands(question.gpu), "geforce");
+void judge_compat_library(const RuleInput& input, Findings& findings) {
+  if (!input.driver) return;
+  const std::optional<CompatLibrary> compat = compat_library(input.stack);
+  if (!compat || compat->driver.major() == input.driver->major()) return;
+  const bool newer = compat->driver > *input.driver;
+  const bool geforce = !input.gpu.model.empty() && has(possible_brands(input.gpu), "geforce");
   if (newer ? !geforce : !compat->forced) return;
   findings.push_back(
       {Rule::own_driver_library,
@@ -56,13 +56,12 @@ bool is_set(const Stack& stack, const std::string& name) {
   return variable != stack.inventory->env.end() && variable->second == "1";
 }
 
-void judge_jit_variables(const Question& question, Findings& findings) {
-  const bool forced = is_set(question.stack, "CUDA_FORCE_PTX_JIT");
-  if (!forced && !is_set(question.stack, "CUDA_DISABLE_PTX_JIT")) return;
-  const Machine machine = machine_of(question);
-  for (const Subject& subject : question.stack.subjects) {
-    if (subject.binary->fatbins.empty() || stakes(question.stack, subject) != Severity::fail)
-      continue;
+void judge_jit_variables(const RuleInput& input, Findings& findings) {
+  const bool forced = is_set(input.stack, "CUDA_FORCE_PTX_JIT");
+  if (!forced && !is_set(input.stack, "CUDA_DISABLE_PTX_JIT")) return;
+  const Machine machine = machine_of(input);
+  for (const Subject& subject : input.stack.subjects) {
+    if (subject.binary->fatbins.empty() || stakes(input.stack, subject) != Severity::fail) continue;
     FatbinGroup group = *needed_groups(subject, machine).front();
     if (!runs(support(group, machine))) continue;
     std::erase_if(group.images, [&](const GpuImage& image) {
@@ -76,7 +75,7 @@ void judge_jit_variables(const Question& question, Findings& findings) {
                         SubjectKind::variable,
                         name,
                         fmt::format("{}=1 rules out the only code that {} has for {}.", name,
-                                    Stack::shown(subject.path), question.gpu.capability.sm()),
+                                    Stack::shown(subject.path), input.gpu.capability.sm()),
                         UnsetVariable{name},
                         {CheckStep(check_names::modules, subject.path)}});
     return;
@@ -85,15 +84,15 @@ void judge_jit_variables(const Question& question, Findings& findings) {
 
 }  // namespace
 
-bool forward_compatible_to(const Question& question, const Version& driver) {
-  const std::optional<CompatLibrary> compat = compat_library(question.stack);
-  return compat && compat->driver >= driver && !question.gpu.model.empty() &&
-         has(possible_brands(question.gpu), "tesla");
+bool forward_compatible_to(const RuleInput& input, const Version& driver) {
+  const std::optional<CompatLibrary> compat = compat_library(input.stack);
+  return compat && compat->driver >= driver && !input.gpu.model.empty() &&
+         has(possible_brands(input.gpu), "tesla");
 }
 
-void judge_driver_overrides(const Question& question, Findings& findings) {
-  judge_compat_library(question, findings);
-  judge_jit_variables(question, findings);
+void judge_driver_overrides(const RuleInput& input, Findings& findings) {
+  judge_compat_library(input, findings);
+  judge_jit_variables(input, findings);
 }
 
 }  // namespace envmatrix

@@ -50,10 +50,10 @@ std::vector<Runtime> runtimes_of(const Stack& stack) {
   return runtimes;
 }
 
-void judge_gpu_support(const Question& question, const Generation& generation, Findings& findings) {
-  if (!question.driver) return;
-  const std::string driver = "driver " + question.driver->text();
-  if (!driver_reaches(*question.driver, generation.first_driver)) {
+void judge_gpu_support(const RuleInput& input, const Generation& generation, Findings& findings) {
+  if (!input.driver) return;
+  const std::string driver = "driver " + input.driver->text();
+  if (!driver_reaches(*input.driver, generation.first_driver)) {
     findings.push_back(
         {Rule::driver_for_gpu,
          Cause::driver_too_old,
@@ -61,57 +61,57 @@ void judge_gpu_support(const Question& question, const Generation& generation, F
          SubjectKind::driver,
          driver,
          fmt::format("Driver {} is older than this GPU: {} ({}) came with branch {}.",
-                     question.driver->text(), generation.name, generation.capability.sm(),
+                     input.driver->text(), generation.name, generation.capability.sm(),
                      generation.first_driver.text()),
-         UpdateDriver{working_drivers(question).lowest},
+         UpdateDriver{working_drivers(input).lowest},
          {check_names::kernels}});
-  } else if (const auto first = first_driver_of_model(question.gpu.model);
-             first && !driver_reaches(*question.driver, *first)) {
+  } else if (const auto first = first_driver_of_model(input.gpu.model);
+             first && !driver_reaches(*input.driver, *first)) {
     findings.push_back(
         {Rule::driver_for_gpu,
          Cause::driver_too_old,
          Severity::warn,
          SubjectKind::driver,
          driver,
-         fmt::format("No driver before branch {} lists the {}.", first->text(), question.gpu.model),
+         fmt::format("No driver before branch {} lists the {}.", first->text(), input.gpu.model),
          UpdateDriver{first},
          {check_names::kernels}});
-  } else if (generation.last_branch && branch_of(*question.driver) > *generation.last_branch) {
+  } else if (generation.last_branch && branch_of(*input.driver) > *generation.last_branch) {
     findings.push_back(
         {Rule::driver_for_gpu,
          Cause::gpu_too_old,
          Severity::fail,
          SubjectKind::driver,
          driver,
-         fmt::format("Driver {} no longer supports {} GPUs.", question.driver->text(),
+         fmt::format("Driver {} no longer supports {} GPUs.", input.driver->text(),
                      generation.name),
          fmt::format("Install a driver of branch {}, the last that does.", *generation.last_branch),
          {check_names::kernels}});
   }
 }
 
-void judge_unknown_gpu(const Question& question, Findings& findings) {
-  const Version first = first_driver_of(question.gpu.capability);
-  if (!question.driver || driver_reaches(*question.driver, first)) return;
+void judge_unknown_gpu(const RuleInput& input, Findings& findings) {
+  const Version first = first_driver_of(input.gpu.capability);
+  if (!input.driver || driver_reaches(*input.driver, first)) return;
   findings.push_back(
       {Rule::driver_for_gpu,
        Cause::driver_too_old,
        Severity::fail,
        SubjectKind::driver,
-       "driver " + question.driver->text(),
+       "driver " + input.driver->text(),
        fmt::format(
            "Driver {} is older than this GPU: envmatrix's tables, which end at CUDA {}, have "
            "no {} before branch {}.",
-           question.driver->text(), toolkits().back().cuda.text(), question.gpu.capability.sm(),
+           input.driver->text(), toolkits().back().cuda.text(), input.gpu.capability.sm(),
            first.text()),
        fmt::format("Update the driver to one that lists this GPU: {} at the least.",
-                   working_drivers(question).lowest.text()),
+                   working_drivers(input).lowest.text()),
        {check_names::kernels}});
 }
 
-void judge_toolkit_floor(const Question& question, const Generation* generation,
+void judge_toolkit_floor(const RuleInput& input, const Generation* generation,
                          const Runtime& runtime, Findings& findings) {
-  const Version lowest = lowest_driver(runtime.cuda, question.driver);
+  const Version lowest = lowest_driver(runtime.cuda, input.driver);
   const bool beyond_tables = runtime.cuda.major() > toolkits().back().cuda.major();
   const std::string needs = fmt::format(
       "{} is built for CUDA {}{}, which needs {}", runtime.title, runtime.cuda.text(),
@@ -128,27 +128,27 @@ void judge_toolkit_floor(const Question& question, const Generation* generation,
                         subject,
                         fmt::format("{}. The last for {} GPUs is {}.", needs, generation->name,
                                     *generation->last_branch),
-                        fix_by_older_build(question, runtime.check),
+                        fix_by_older_build(input, runtime.check),
                         {runtime.check}});
-  } else if (question.driver && !driver_reaches(*question.driver, lowest)) {
+  } else if (input.driver && !driver_reaches(*input.driver, lowest)) {
     Finding finding = {Rule::driver_for_toolkit,
                        Cause::driver_too_old,
                        Severity::fail,
                        SubjectKind::toolkit,
                        subject,
-                       fmt::format("{}, not {}.", needs, question.driver->text()),
+                       fmt::format("{}, not {}.", needs, input.driver->text()),
                        UpdateDriver{std::max(
                            lowest, generation != nullptr ? generation->first_driver : Version())},
                        {runtime.check}};
-    finding.second_fix = fix_by_keeping_driver(question, runtime.check);
-    if (forward_compatible_to(question, lowest)) {
+    finding.second_fix = fix_by_keeping_driver(input, runtime.check);
+    if (forward_compatible_to(input, lowest)) {
       finding.severity = Severity::warn;
       finding.detail +=
           " The image's cuda-compat can stand in on a data-centre GPU, if NVIDIA supports that for "
           "this branch and the container toolkit puts it to use.";
     }
     findings.push_back(std::move(finding));
-  } else if (question.driver && beyond_tables) {
+  } else if (input.driver && beyond_tables) {
     findings.push_back({Rule::driver_for_toolkit,
                         Cause::no_evidence,
                         Severity::note,
@@ -157,8 +157,8 @@ void judge_toolkit_floor(const Question& question, const Generation* generation,
                         needs + ". Which one, envmatrix's tables do not tell.",
                         "Measure on the GPU, or update envmatrix.",
                         {runtime.check}});
-  } else if (question.driver && runtime.at_least &&
-             !driver_reaches(*question.driver, lowest_driver(Version(12, 0)))) {
+  } else if (input.driver && runtime.at_least &&
+             !driver_reaches(*input.driver, lowest_driver(Version(12, 0)))) {
     findings.push_back(
         {Rule::driver_for_toolkit,
          Cause::driver_too_old,
@@ -209,21 +209,19 @@ std::optional<Version> driver_meeting(const std::string& expression, const Gpu& 
   return oldest;
 }
 
-void judge_requirements(const Question& question, const Generation* generation,
-                        Findings& findings) {
+void judge_requirements(const RuleInput& input, const Generation* generation, Findings& findings) {
   const Version newest(generation != nullptr ? generation->last_branch.value_or(9999) : 9999, 999);
-  for (const auto& [name, expression] : requirements_of(question.stack.inventory->env)) {
-    const Requirement outcome =
-        evaluate_on(expression, question.gpu, question.driver.value_or(newest));
+  for (const auto& [name, expression] : requirements_of(input.stack.inventory->env)) {
+    const Requirement outcome = evaluate_on(expression, input.gpu, input.driver.value_or(newest));
     if (outcome == Requirement::met) continue;
-    const std::optional<Version> would_do = driver_meeting(expression, question.gpu);
+    const std::optional<Version> would_do = driver_meeting(expression, input.gpu);
     // With no driver named, an older one that the image accepts will do.
-    if (!question.driver && !would_do && outcome != Requirement::invalid &&
+    if (!input.driver && !would_do && outcome != Requirement::invalid &&
         !contains(expression, "arch"))
       continue;
     const bool gets_new_drivers = generation == nullptr || !generation->last_branch;
     const bool by_driver =
-        question.driver && (would_do || (gets_new_drivers && !contains(expression, "arch")));
+        input.driver && (would_do || (gets_new_drivers && !contains(expression, "arch")));
     const char* how =
         outcome == Requirement::invalid ? "is not valid, so the NVIDIA toolkit refuses"
         : outcome == Requirement::depends_on_brand
@@ -252,41 +250,40 @@ void judge_requirements(const Question& question, const Generation* generation,
 
 }  // namespace
 
-void judge_driver(const Question& question, Findings& findings) {
-  const Generation* generation = generation_of(question.gpu.capability);
+void judge_driver(const RuleInput& input, Findings& findings) {
+  const Generation* generation = generation_of(input.gpu.capability);
   if (generation != nullptr && generation->tegra) return;
-  for (const Runtime& runtime : runtimes_of(question.stack))
-    judge_toolkit_floor(question, generation, runtime, findings);
+  for (const Runtime& runtime : runtimes_of(input.stack))
+    judge_toolkit_floor(input, generation, runtime, findings);
   if (generation != nullptr) {
-    judge_gpu_support(question, *generation, findings);
+    judge_gpu_support(input, *generation, findings);
   } else {
-    judge_unknown_gpu(question, findings);
+    judge_unknown_gpu(input, findings);
   }
-  judge_requirements(question, generation, findings);
+  judge_requirements(input, generation, findings);
 }
 
-DriverRange working_drivers(const Question& question) {
+DriverRange working_drivers(const RuleInput& input) {
   DriverRange range;
-  range.lowest = first_driver_of(question.gpu.capability);
-  if (const Generation* generation = generation_of(question.gpu.capability))
+  range.lowest = first_driver_of(input.gpu.capability);
+  if (const Generation* generation = generation_of(input.gpu.capability))
     range.last_branch = generation->last_branch;
   const auto raise_to = [&](const Version& driver) {
     range.lowest = std::max(range.lowest, driver);
   };
-  raise_to(first_driver_of_model(question.gpu.model).value_or(Version()));
-  for (const Runtime& runtime : runtimes_of(question.stack)) raise_to(lowest_driver(runtime.cuda));
-  const Machine any_driver = {question.gpu.capability};
-  for (const Subject& subject : question.stack.subjects) {
-    if (subject.binary->fatbins.empty() || stakes(question.stack, subject) != Severity::fail)
-      continue;
+  raise_to(first_driver_of_model(input.gpu.model).value_or(Version()));
+  for (const Runtime& runtime : runtimes_of(input.stack)) raise_to(lowest_driver(runtime.cuda));
+  const Machine any_driver = {input.gpu.capability};
+  for (const Subject& subject : input.stack.subjects) {
+    if (subject.binary->fatbins.empty() || stakes(input.stack, subject) != Severity::fail) continue;
     for (const FatbinGroup* group : needed_groups(subject, any_driver)) {
       if (support(*group, any_driver) != Support::jit) continue;
-      const Toolkit* toolkit = first_toolkit_with_ptx(ptx_needed(*group, question.gpu.capability));
+      const Toolkit* toolkit = first_toolkit_with_ptx(ptx_needed(*group, input.gpu.capability));
       raise_to(toolkit != nullptr ? toolkit->linux_driver : first_driver_beyond_tables());
     }
   }
-  for (const auto& [name, expression] : requirements_of(question.stack.inventory->env)) {
-    if (const auto driver = driver_meeting(expression, question.gpu)) raise_to(*driver);
+  for (const auto& [name, expression] : requirements_of(input.stack.inventory->env)) {
+    if (const auto driver = driver_meeting(expression, input.gpu)) raise_to(*driver);
   }
   return range;
 }

@@ -18,44 +18,44 @@ std::string wheel_of(const LibraryFamily& family, const Version& cuda) {
 
 }  // namespace
 
-Remedy fix_by_newer_build(const Question& question, const std::string& owner) {
-  const Generation* generation = generation_of(question.gpu.capability);
-  ChangeBuild change = {framework_to_change(question.stack, owner)};
-  if (generation == nullptr || question.stack.cuda >= generation->first_cuda) {
-    change.code_for = question.gpu.capability;
+Remedy fix_by_newer_build(const RuleInput& input, const std::string& owner) {
+  const Generation* generation = generation_of(input.gpu.capability);
+  ChangeBuild change = {framework_to_change(input.stack, owner)};
+  if (generation == nullptr || input.stack.cuda >= generation->first_cuda) {
+    change.code_for = input.gpu.capability;
   } else {
     change.oldest_cuda = generation->first_cuda;
   }
   return change;
 }
 
-Remedy fix_by_older_build(const Question& question, const std::string& owner) {
-  const Generation* generation = generation_of(question.gpu.capability);
-  return ChangeBuild{.framework = framework_to_change(question.stack, owner),
-                     .code_for = question.gpu.capability,
+Remedy fix_by_older_build(const RuleInput& input, const std::string& owner) {
+  const Generation* generation = generation_of(input.gpu.capability);
+  return ChangeBuild{.framework = framework_to_change(input.stack, owner),
+                     .code_for = input.gpu.capability,
                      .newest_cuda = generation != nullptr ? generation->last_cuda : std::nullopt};
 }
 
-Remedy fix_by_keeping_driver(const Question& question, const std::string& owner) {
-  const Generation* generation = generation_of(question.gpu.capability);
-  const Toolkit* supported = question.driver ? toolkit_of_driver(*question.driver) : nullptr;
+Remedy fix_by_keeping_driver(const RuleInput& input, const std::string& owner) {
+  const Generation* generation = generation_of(input.gpu.capability);
+  const Toolkit* supported = input.driver ? toolkit_of_driver(*input.driver) : nullptr;
   if (supported == nullptr || (generation != nullptr && supported->cuda < generation->first_cuda))
     return {};
   const int major = supported->cuda.major();
   return Remedy(KeepDriver())
       .then(ChangeBuild{
-          .framework = framework_to_change(question.stack, owner),
+          .framework = framework_to_change(input.stack, owner),
           .newest_cuda = major >= 11 ? Version(std::to_string(major)) : supported->cuda});
 }
 
-Remedy fix_by_older_library(const Question& question, const LibraryFamily& family) {
-  const Generation* generation = generation_of(question.gpu.capability);
-  const std::optional<Version>& cuda = question.stack.cuda;
-  const auto library = question.stack.libraries.find(std::string(family.name));
-  const InstalledFramework* framework = question.stack.gpu_framework();
+Remedy fix_by_older_library(const RuleInput& input, const LibraryFamily& family) {
+  const Generation* generation = generation_of(input.gpu.capability);
+  const std::optional<Version>& cuda = input.stack.cuda;
+  const auto library = input.stack.libraries.find(std::string(family.name));
+  const InstalledFramework* framework = input.stack.gpu_framework();
   const Toolkit* toolkit = cuda ? toolkit_of(*cuda) : nullptr;
-  const bool dropped = family.drops_from && question.gpu.capability < family.oldest_gpu &&
-                       library != question.stack.libraries.end() &&
+  const bool dropped = family.drops_from && input.gpu.capability < family.oldest_gpu &&
+                       library != input.stack.libraries.end() &&
                        library->second.version >= family.drops_from;
   if (!dropped || generation == nullptr || toolkit == nullptr ||
       toolkit->oldest > generation->capability ||
@@ -64,10 +64,10 @@ Remedy fix_by_older_library(const Question& question, const LibraryFamily& famil
   return PinPackage{wheel_of(family, *cuda), std::string(family.last_release)};
 }
 
-Remedy fix_by_rebuilding(const Question& question, const Subject& subject) {
-  ComputeCapability arch = question.gpu.capability;
+Remedy fix_by_rebuilding(const RuleInput& input, const Subject& subject) {
+  ComputeCapability arch = input.gpu.capability;
   const Generation* generation = generation_of(arch);
-  const InstalledFramework* framework = question.stack.gpu_framework();
+  const InstalledFramework* framework = input.stack.gpu_framework();
   // An extension must be built with its framework's toolkit, which may know only an earlier member
   // of the GPU's family. That code runs as well.
   const Toolkit* toolkit =
@@ -77,12 +77,12 @@ Remedy fix_by_rebuilding(const Question& question, const Subject& subject) {
     for (const Generation& known : generations()) {
       if (!known.tegra && known.capability <= toolkit->newest) arch = known.capability;
     }
-    by_ptx = arch.major() != question.gpu.capability.major();
+    by_ptx = arch.major() != input.gpu.capability.major();
   }
   Rebuild rebuild = {subject.owner.empty() ? std::string(file_name(subject.path)) : subject.owner,
                      {by_ptx ? CodeKind::ptx : CodeKind::sass, arch}};
   for (const Framework& one : frameworks()) {
-    const bool built_on_it = question.stack.framework_named(one.name) != nullptr ||
+    const bool built_on_it = input.stack.framework_named(one.name) != nullptr ||
                              (one.has_cxx_extensions && !subject.binary->torch_imports.empty());
     if (built_on_it && rebuild.variable.empty()) rebuild.variable = one.architecture_variable;
   }

@@ -11,7 +11,7 @@
 namespace envmatrix {
 
 // One environment on one named GPU: what every rule is asked about.
-struct Question {
+struct RuleInput {
   const Stack& stack;
   const Gpu& gpu;
   std::optional<Version> driver;
@@ -19,14 +19,14 @@ struct Question {
 
 // What a build has to have to serve this GPU. It is one of `owner` if that is a framework, and else
 // of the environment's first.
-Remedy fix_by_newer_build(const Question& question, const std::string& owner = "");
-Remedy fix_by_older_build(const Question& question, const std::string& owner = "");
+Remedy fix_by_newer_build(const RuleInput& input, const std::string& owner = "");
+Remedy fix_by_older_build(const RuleInput& input, const std::string& owner = "");
 // Empty if no toolkit for the driver knows the GPU.
-Remedy fix_by_keeping_driver(const Question& question, const std::string& owner);
+Remedy fix_by_keeping_driver(const RuleInput& input, const std::string& owner);
 // The library's last release for this GPU. Empty if it has not dropped the GPU, or has no such
 // wheel.
-Remedy fix_by_older_library(const Question& question, const LibraryFamily& family);
-Remedy fix_by_rebuilding(const Question& question, const Subject& subject);
+Remedy fix_by_older_library(const RuleInput& input, const LibraryFamily& family);
+Remedy fix_by_rebuilding(const RuleInput& input, const Subject& subject);
 Remedy fix_by_installing(const Stack& stack, const std::string& soname);
 // The newest g++ that the toolkit takes.
 Remedy fix_by_host_compiler(const Toolkit& toolkit);

@@ -38,16 +38,16 @@ uint64_t count_fatbins(const Binary& binary) {
   return count;
 }
 
-Finding ptx_finding(const Question& question, const Subject& subject, const FatbinGroup& group) {
-  const int version = ptx_needed(group, question.gpu.capability);
+Finding ptx_finding(const RuleInput& input, const Subject& subject, const FatbinGroup& group) {
+  const int version = ptx_needed(group, input.gpu.capability);
   const Toolkit* toolkit = first_toolkit_with_ptx(version);
   const std::string shown = Stack::shown(subject.path);
   const Remedy by_building = subject.role == Role::framework || subject.role == Role::vendor
-                                 ? fix_by_newer_build(question, subject.owner)
-                                 : fix_by_rebuilding(question, subject);
-  const Generation* generation = generation_of(question.gpu.capability);
+                                 ? fix_by_newer_build(input, subject.owner)
+                                 : fix_by_rebuilding(input, subject);
+  const Generation* generation = generation_of(input.gpu.capability);
   const bool can_update =
-      question.driver &&
+      input.driver &&
       (generation == nullptr || !generation->last_branch ||
        (toolkit != nullptr && toolkit->linux_driver.major() <= *generation->last_branch));
   const UpdateDriver update = {toolkit != nullptr ? std::optional(toolkit->linux_driver)
@@ -55,21 +55,21 @@ Finding ptx_finding(const Question& question, const Subject& subject, const Fatb
   return {
       Rule::ptx_version,
       Cause::ptx_too_new,
-      stakes(question.stack, subject),
+      stakes(input.stack, subject),
       kind_of(subject),
       shown,
       fmt::format(
           "{} has no machine code for {}, and its PTX (version {}{}) is newer than {} can compile.",
-          shown, question.gpu.capability.sm(), ptx_version_text(version),
+          shown, input.gpu.capability.sm(), ptx_version_text(version),
           toolkit != nullptr ? ", from CUDA " + toolkit->cuda.text() : "",
-          question.driver ? "driver " + question.driver->text() : "the last driver for this GPU"),
+          input.driver ? "driver " + input.driver->text() : "the last driver for this GPU"),
       can_update ? update : by_building,
       disproof_of(subject),
       false,
       can_update ? Remedy(KeepDriver()).then(by_building) : Remedy()};
 }
 
-Finding jit_finding(const Question& question, const Subject& subject, const Machine& machine) {
+Finding jit_finding(const RuleInput& input, const Subject& subject, const Machine& machine) {
   uint64_t bytes = 0;
   for (const FatbinGroup& group : subject.binary->fatbins) {
     if (support(group, machine) == Support::jit) bytes += group.ptx_bytes;
@@ -81,28 +81,27 @@ Finding jit_finding(const Question& question, const Subject& subject, const Mach
   return {
       Rule::ptx_jit,
       Cause::jit_slow,
-      slow && stakes(question.stack, subject) == Severity::fail ? Severity::warn : Severity::note,
+      slow && stakes(input.stack, subject) == Severity::fail ? Severity::warn : Severity::note,
       kind_of(subject),
       shown,
       fmt::format("{} has no machine code for {}, so the driver compiles its PTX{} on first use{}.",
-                  shown, question.gpu.capability.sm(),
+                  shown, input.gpu.capability.sm(),
                   bytes > 0 ? " (" + size_in_words(bytes) + ")" : "",
                   slow ? ", which can take minutes" : ""),
-      rebuildable ? fix_by_rebuilding(question, subject)
-                  : fix_by_newer_build(question, subject.owner),
+      rebuildable ? fix_by_rebuilding(input, subject) : fix_by_newer_build(input, subject.owner),
       {},
       false,
       fix_by_keeping_jit_cache()};
 }
 
 // NVIDIA's linker then refuses the fatbin. What the driver does is not documented.
-std::optional<Finding> mixed_ptx_finding(const Question& question, const Subject& subject,
+std::optional<Finding> mixed_ptx_finding(const RuleInput& input, const Subject& subject,
                                          const Machine& machine) {
   if (!machine.newest_ptx) return std::nullopt;
   for (const FatbinGroup* group : needed_groups(subject, machine)) {
     const int version = ptx_needed(*group, machine.gpu);
     if (support(*group, machine) != Support::jit || version <= *machine.newest_ptx) continue;
-    Finding finding = ptx_finding(question, subject, *group);
+    Finding finding = ptx_finding(input, subject, *group);
     finding.severity = std::max(finding.severity, Severity::warn);
     finding.detail +=
         " It also has older PTX that would do, but NVIDIA's linker does not fall back to that, and "
@@ -112,7 +111,7 @@ std::optional<Finding> mixed_ptx_finding(const Question& question, const Subject
   return std::nullopt;
 }
 
-std::optional<Finding> gap_finding(const Question& question, const Subject& subject,
+std::optional<Finding> gap_finding(const RuleInput& input, const Subject& subject,
                                    const Machine& machine) {
   uint64_t gaps = 0;
   const FatbinGroup* example = nullptr;
@@ -131,23 +130,23 @@ std::optional<Finding> gap_finding(const Question& question, const Subject& subj
                  shown,
                  fmt::format("{} of the {} fatbins in {} cannot run on {} (one has {}). Their "
                              "kernels fail when called.",
-                             gaps, count_fatbins(*subject.binary), shown,
-                             question.gpu.capability.sm(), code_in_words(*example)),
-                 subject.role == Role::framework ? fix_by_newer_build(question, subject.owner)
-                                                 : fix_by_rebuilding(question, subject),
+                             gaps, count_fatbins(*subject.binary), shown, input.gpu.capability.sm(),
+                             code_in_words(*example)),
+                 subject.role == Role::framework ? fix_by_newer_build(input, subject.owner)
+                                                 : fix_by_rebuilding(input, subject),
                  disproof_of(subject)};
 }
 
 // nvcc's zstd compression is documented to need a driver of CUDA 12.4. That the flag in the entry
 // means the same is an inference, so this is never a failure.
-std::optional<Finding> compression_finding(const Question& question, const Subject& subject,
+std::optional<Finding> compression_finding(const RuleInput& input, const Subject& subject,
                                            const FatbinGroup& group) {
   const Version first_driver(550, 0);
   const bool readable = std::ranges::any_of(group.images, [&](const GpuImage& image) {
-    return !image.zstd && fit(image, question.gpu.capability) != Fit::no;
+    return !image.zstd && fit(image, input.gpu.capability) != Fit::no;
   });
-  if (readable || !question.driver || *question.driver >= first_driver ||
-      subject.role == Role::vendor || stakes(question.stack, subject) != Severity::fail) {
+  if (readable || !input.driver || *input.driver >= first_driver || subject.role == Role::vendor ||
+      stakes(input.stack, subject) != Severity::fail) {
     return std::nullopt;
   }
   const std::string shown = Stack::shown(subject.path);
@@ -164,17 +163,17 @@ std::optional<Finding> compression_finding(const Question& question, const Subje
                  disproof_of(subject)};
 }
 
-void judge_file(const Question& question, const Subject& subject, const Machine& machine,
+void judge_file(const RuleInput& input, const Subject& subject, const Machine& machine,
                 Findings& findings) {
   const FatbinGroup& deciding = *needed_groups(subject, machine).front();
   const Support level = support(deciding, machine);
   const std::string shown = Stack::shown(subject.path);
   if (level == Support::none) {
-    findings.push_back(no_code_finding(question, subject));
+    findings.push_back(no_code_finding(input, subject));
   } else if (level == Support::ptx_too_new) {
-    findings.push_back(ptx_finding(question, subject, deciding));
+    findings.push_back(ptx_finding(input, subject, deciding));
   } else if (level == Support::unpromised) {
-    if (stakes(question.stack, subject) != Severity::fail) return;
+    if (stakes(input.stack, subject) != Severity::fail) return;
     findings.push_back({Rule::tegra_code, Cause::no_evidence, Severity::note, kind_of(subject),
                         shown,
                         fmt::format("{} has {}. NVIDIA does not promise that code for another "
@@ -182,24 +181,24 @@ void judge_file(const Question& question, const Subject& subject, const Machine&
                                     "Tegra, even within a generation.",
                                     shown, code_in_words(deciding)),
                         fmt::format("Use a build with code for {}, or measure on the device.",
-                                    question.gpu.capability.sm()),
+                                    input.gpu.capability.sm()),
                         disproof_of(subject)});
   } else if (subject.role != Role::unused) {
-    if (auto mixed = mixed_ptx_finding(question, subject, machine))
+    if (auto mixed = mixed_ptx_finding(input, subject, machine))
       findings.push_back(std::move(*mixed));
-    if (level == Support::jit) findings.push_back(jit_finding(question, subject, machine));
-    const bool beyond_tables = level == Support::jit && question.driver && !machine.newest_ptx &&
+    if (level == Support::jit) findings.push_back(jit_finding(input, subject, machine));
+    const bool beyond_tables = level == Support::jit && input.driver && !machine.newest_ptx &&
                                first_toolkit_with_ptx(ptx_needed(deciding, machine.gpu)) == nullptr;
-    if (beyond_tables && stakes(question.stack, subject) == Severity::fail) {
+    if (beyond_tables && stakes(input.stack, subject) == Severity::fail) {
       findings.push_back(
           {Rule::ptx_version, Cause::no_evidence, Severity::note, kind_of(subject), shown,
            fmt::format("{} runs only by PTX, and both that and driver {} are newer than "
                        "envmatrix's tables.",
-                       shown, question.driver->text()),
+                       shown, input.driver->text()),
            "Measure on the GPU, or update envmatrix.", disproof_of(subject)});
     }
-    if (auto gap = gap_finding(question, subject, machine)) findings.push_back(std::move(*gap));
-    if (auto packed = compression_finding(question, subject, deciding))
+    if (auto gap = gap_finding(input, subject, machine)) findings.push_back(std::move(*gap));
+    if (auto packed = compression_finding(input, subject, deciding))
       findings.push_back(std::move(*packed));
   }
 }
@@ -213,9 +212,9 @@ bool goes_with(const Subject& subject, const std::set<std::string>& frameworks,
   });
 }
 
-void note_tuned_gaps(const Question& question, const Machine& machine, Findings& findings) {
+void note_tuned_gaps(const RuleInput& input, const Machine& machine, Findings& findings) {
   Strings files;
-  for (const Subject& subject : question.stack.subjects) {
+  for (const Subject& subject : input.stack.subjects) {
     if (subject.role == Role::unused || subject.binary->fatbins.empty() ||
         !may_hold_tuned_code(subject))
       continue;
@@ -239,13 +238,13 @@ void note_tuned_gaps(const Question& question, const Machine& machine, Findings&
 
 }  // namespace
 
-Machine machine_of(const Question& question) {
-  std::optional<Version> driver = question.driver;
-  const Generation* generation = generation_of(question.gpu.capability);
+Machine machine_of(const RuleInput& input) {
+  std::optional<Version> driver = input.driver;
+  const Generation* generation = generation_of(input.gpu.capability);
   if (!driver && generation != nullptr && generation->last_branch)
     driver = Version(*generation->last_branch, 0);
   const Toolkit* toolkit = driver ? toolkit_of_driver(*driver) : nullptr;
-  return {question.gpu.capability,
+  return {input.gpu.capability,
           toolkit != nullptr ? std::optional(toolkit->ptx_version) : std::nullopt};
 }
 
@@ -293,31 +292,31 @@ Severity stakes(const Stack& stack, const Subject& subject) {
   return subject.family->importance == Importance::common ? Severity::warn : Severity::note;
 }
 
-Finding no_code_finding(const Question& question, const Subject& subject) {
-  const FatbinGroup& group = *needed_groups(subject, machine_of(question)).front();
-  const bool older = gpu_is_older(group, question.gpu.capability);
+Finding no_code_finding(const RuleInput& input, const Subject& subject) {
+  const FatbinGroup& group = *needed_groups(subject, machine_of(input)).front();
+  const bool older = gpu_is_older(group, input.gpu.capability);
   const std::string shown = Stack::shown(subject.path);
-  Finding finding = {Rule::gpu_code,
-                     older ? Cause::gpu_too_old : Cause::gpu_too_new,
-                     stakes(question.stack, subject),
-                     kind_of(subject),
-                     shown,
-                     fmt::format("{} has {}.", shown, code_in_words(group)),
-                     older ? fix_by_older_build(question, subject.owner)
-                           : fix_by_newer_build(question, subject.owner),
-                     disproof_of(subject)};
+  Finding finding = {
+      Rule::gpu_code,
+      older ? Cause::gpu_too_old : Cause::gpu_too_new,
+      stakes(input.stack, subject),
+      kind_of(subject),
+      shown,
+      fmt::format("{} has {}.", shown, code_in_words(group)),
+      older ? fix_by_older_build(input, subject.owner) : fix_by_newer_build(input, subject.owner),
+      disproof_of(subject)};
   if (subject.role == Role::extension || subject.role == Role::plugin)
     finding.cause = Cause::extension_arch;
   if (finding.cause == Cause::extension_arch ||
       (subject.role == Role::standalone && !may_hold_tuned_code(subject))) {
-    finding.fix = fix_by_rebuilding(question, subject);
+    finding.fix = fix_by_rebuilding(input, subject);
   }
   for (const GpuImage& image : group.images) {
     if (!group.assumed) add_once(finding.evidence.code, image.name());
   }
   if (subject.family != nullptr) {
     finding.evidence.libraries = {std::string(subject.family->name)};
-    if (Remedy pin = fix_by_older_library(question, *subject.family); !pin.empty())
+    if (Remedy pin = fix_by_older_library(input, *subject.family); !pin.empty())
       finding.fix = std::move(pin);
   }
   if (finding.severity != Severity::fail) finding.cause = Cause::partial_coverage;
@@ -328,9 +327,9 @@ Finding no_code_finding(const Question& question, const Subject& subject) {
   return finding;
 }
 
-void judge_gpu_code(const Question& question, Findings& findings) {
+void judge_gpu_code(const RuleInput& input, Findings& findings) {
   constexpr size_t most_notes = 20;
-  const Machine machine = machine_of(question);
+  const Machine machine = machine_of(input);
   const auto loads = [&](const Subject& subject) {
     return runs(support(*needed_groups(subject, machine).front(), machine));
   };
@@ -338,14 +337,14 @@ void judge_gpu_code(const Question& question, Findings& findings) {
   // A package that ships one library for each CUDA version or GPU needs only one of them to fit.
   std::set<std::string> settled_owners;
   std::set<std::string> failed_frameworks;
-  for (const Subject& subject : question.stack.subjects) {
+  for (const Subject& subject : input.stack.subjects) {
     if (subject.binary->fatbins.empty()) continue;
     if (subject.role == Role::plugin && loads(subject)) settled_owners.insert(subject.owner);
     if (subject.role == Role::framework && subject.principal && !loads(subject))
       failed_frameworks.insert(subject.owner);
   }
   size_t notes = 0;
-  for (const Subject& subject : question.stack.subjects) {
+  for (const Subject& subject : input.stack.subjects) {
     if (subject.binary->fatbins.empty()) continue;
     if (subject.role == Role::plugin && !loads(subject) &&
         !settled_owners.insert(subject.owner).second)
@@ -355,17 +354,16 @@ void judge_gpu_code(const Question& question, Findings& findings) {
         failed_frameworks.contains(subject.owner))
       continue;
     Findings of_file;
-    judge_file(question, subject, machine, of_file);
-    if (!of_file.empty() && stakes(question.stack, subject) == Severity::note &&
-        ++notes > most_notes)
+    judge_file(input, subject, machine, of_file);
+    if (!of_file.empty() && stakes(input.stack, subject) == Severity::note && ++notes > most_notes)
       continue;
     for (Finding& finding : of_file) {
       // Another build of the framework brings other libraries and companions with it.
-      if (goes_with(subject, failed_frameworks, question.stack)) finding.severity = Severity::note;
+      if (goes_with(subject, failed_frameworks, input.stack)) finding.severity = Severity::note;
       findings.push_back(std::move(finding));
     }
   }
-  note_tuned_gaps(question, machine, findings);
+  note_tuned_gaps(input, machine, findings);
 }
 
 }  // namespace envmatrix

@@ -5,7 +5,7 @@
 
 namespace envmatrix {
 
-Machine machine_of(const Question& question);
+Machine machine_of(const RuleInput& input);
 
 // The fatbin groups that must load for the file to work in full. The first decides whether it
 // works at all.
@@ -15,6 +15,6 @@ std::vector<const FatbinGroup*> needed_groups(const Subject& subject, const Mach
 Severity stakes(const Stack& stack, const Subject& subject);
 
 // The finding for a file whose deciding group the GPU cannot load.
-Finding no_code_finding(const Question& question, const Subject& subject);
+Finding no_code_finding(const RuleInput& input, const Subject& subject);
 
 }  // namespace envmatrix

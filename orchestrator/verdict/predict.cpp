@@ -38,15 +38,15 @@ Findings predict(const Stack& stack, const Target& target) {
   if (!target.gpu) {
     findings.push_back(
         {Rule::no_gpu_named, Cause::no_evidence, Severity::note, SubjectKind::gpu, "local",
-         "The cell names no GPU, and none is at hand.",
+         "The cell names no GPU, and none is attached.",
          "Add a `gpu` axis to predict for named GPUs, or run where one is attached."});
     return findings;
   }
-  const Question question = {stack, *target.gpu, target.driver};
-  judge_gpu_code(question, findings);
-  judge_versions(question, findings);
-  judge_driver(question, findings);
-  judge_driver_overrides(question, findings);
+  const RuleInput input = {stack, *target.gpu, target.driver};
+  judge_gpu_code(input, findings);
+  judge_versions(input, findings);
+  judge_driver(input, findings);
+  judge_driver_overrides(input, findings);
   return findings;
 }
 

@@ -8,19 +8,19 @@
 namespace envmatrix {
 
 // Whether each file has code that the GPU and its driver can load.
-void judge_gpu_code(const Question& question, Findings& findings);
+void judge_gpu_code(const RuleInput& input, Findings& findings);
 
 // Faults that no list of architectures shows, and compilers that frameworks run.
-void judge_versions(const Question& question, Findings& findings);
+void judge_versions(const RuleInput& input, Findings& findings);
 
 // The driver against the toolkit, the GPU and the image's own requirements.
-void judge_driver(const Question& question, Findings& findings);
-DriverRange working_drivers(const Question& question);
+void judge_driver(const RuleInput& input, Findings& findings);
+DriverRange working_drivers(const RuleInput& input);
 
 // What changes how the driver behaves: an image's own libcuda, and the variables of the JIT.
-void judge_driver_overrides(const Question& question, Findings& findings);
+void judge_driver_overrides(const RuleInput& input, Findings& findings);
 // Whether the image's own libcuda is at least of this version, and may be used on this GPU.
-bool forward_compatible_to(const Question& question, const Version& driver);
+bool forward_compatible_to(const RuleInput& input, const Version& driver);
 
 // What holds on any GPU: libraries, symbols, CPU-only builds and `require`.
 void judge_linking(const Stack& stack, Findings& findings);

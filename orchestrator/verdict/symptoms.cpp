@@ -26,13 +26,13 @@ void place_outside_toolkit(const CheckContext& context, const Observation& seen,
                            Finding& finding) {
   finding.cause = if_newer;
   if (!context.target.gpu) return;
-  const Question question = {context.stack, *context.target.gpu, context.target.driver};
-  const Generation* generation = generation_of(question.gpu.capability);
+  const RuleInput input = {context.stack, *context.target.gpu, context.target.driver};
+  const Generation* generation = generation_of(input.gpu.capability);
   const bool dropped = generation != nullptr && generation->last_cuda &&
                        (!context.stack.cuda || *context.stack.cuda >= generation->first_cuda);
   if (dropped) finding.cause = Cause::gpu_too_old;
-  finding.fix = dropped ? fix_by_older_build(question, seen.report.name)
-                        : fix_by_newer_build(question, seen.report.name);
+  finding.fix = dropped ? fix_by_older_build(input, seen.report.name)
+                        : fix_by_newer_build(input, seen.report.name);
 }
 
 // The error often surfaces in a later call than the one at fault, so the files are the better

@@ -31,18 +31,18 @@ bool library_was_replaced(const Stack& stack, const KnownFault& fault) {
          *runtime->second.version >= fault.cuda.end;
 }
 
-bool runs_by_ptx(const Question& question, const std::string& framework) {
-  const Machine machine = machine_of(question);
-  return std::ranges::any_of(question.stack.subjects, [&](const Subject& subject) {
+bool runs_by_ptx(const RuleInput& input, const std::string& framework) {
+  const Machine machine = machine_of(input);
+  return std::ranges::any_of(input.stack.subjects, [&](const Subject& subject) {
     return subject.role == Role::framework && subject.principal && subject.owner == framework &&
            support(*needed_groups(subject, machine).front(), machine) == Support::jit;
   });
 }
 
 // `user` is the framework that is built for `built_for`, if one is.
-void judge_known_faults(const Question& question, const Version& built_for,
+void judge_known_faults(const RuleInput& input, const Version& built_for,
                         const InstalledFramework* user, Findings& findings) {
-  const Stack& stack = question.stack;
+  const Stack& stack = input.stack;
   for (const KnownFault& fault : known_faults()) {
     const InstalledFramework* framework = stack.framework_named(fault.framework);
     const bool in_framework =
@@ -52,11 +52,11 @@ void judge_known_faults(const Question& question, const Version& built_for,
     // A bare major version could be either side of the fault.
     const bool known_well =
         built_for.size() > 1 || fault.cuda.holds(Version(built_for.major(), 99));
-    if (!known_well || !fault.applies(built_for, question.gpu.capability) ||
+    if (!known_well || !fault.applies(built_for, input.gpu.capability) ||
         (user == stack.gpu_framework() && library_was_replaced(stack, fault)))
       continue;
     if (!in_framework && !uses_any(stack, fault.libraries)) continue;
-    if (fault.only_by_ptx && !runs_by_ptx(question, fault.framework)) continue;
+    if (fault.only_by_ptx && !runs_by_ptx(input, fault.framework)) continue;
     const std::string cuda = "CUDA " + built_for.text();
     const InstalledFramework* blamed = in_framework ? framework : user;
     Finding finding = {Rule::known_fault,
@@ -65,7 +65,7 @@ void judge_known_faults(const Question& question, const Version& built_for,
                        SubjectKind::framework,
                        blamed != nullptr ? blamed->facts->name : cuda,
                        fmt::format("{}'s {}", cuda, fault.detail),
-                       fix_by_newer_build(question, blamed != nullptr ? blamed->facts->name : "")};
+                       fix_by_newer_build(input, blamed != nullptr ? blamed->facts->name : "")};
     if (blamed == nullptr) finding.subject_kind = SubjectKind::toolkit;
     finding.evidence = {.libraries = fault.libraries, .source = fault.source};
     if (!fault.check.empty()) finding.disproved_by = {fault.check};
@@ -73,9 +73,9 @@ void judge_known_faults(const Question& question, const Version& built_for,
   }
 }
 
-void judge_compiler(const Question& question, const InstalledFramework& framework,
+void judge_compiler(const RuleInput& input, const InstalledFramework& framework,
                     Findings& findings) {
-  const Stack& stack = question.stack;
+  const Stack& stack = input.stack;
   const bool by_nvrtc = framework.facts->compiler == "nvrtc";
   const auto nvrtc = stack.libraries.find("nvrtc");
   const std::optional<VendorLibrary> compiler = !by_nvrtc ? stack.ptxas
@@ -86,7 +86,7 @@ void judge_compiler(const Question& question, const InstalledFramework& framewor
                                ? toolkit_of(*compiler->version)
                                : nullptr;
   if (toolkit == nullptr) return;
-  const ComputeCapability gpu = question.gpu.capability;
+  const ComputeCapability gpu = input.gpu.capability;
   const std::string detail =
       fmt::format("{} compiles its kernels with the {} of CUDA {}, which knows {} to {}",
                   framework.title(), by_nvrtc ? "NVRTC" : "ptxas", toolkit->cuda.text(),
@@ -98,7 +98,7 @@ void judge_compiler(const Question& question, const InstalledFramework& framewor
                         SubjectKind::compiler,
                         Stack::shown(compiler->path),
                         detail + ".",
-                        fix_by_older_build(question, framework.facts->name),
+                        fix_by_older_build(input, framework.facts->name),
                         {framework.facts->name}});
   } else if (gpu > toolkit->newest) {
     // Within a generation the older machine code runs as it is.
@@ -109,22 +109,22 @@ void judge_compiler(const Question& question, const InstalledFramework& framewor
                         SubjectKind::compiler,
                         Stack::shown(compiler->path),
                         detail + ", so it has to fall back to code for an older GPU.",
-                        fix_by_newer_build(question, framework.facts->name),
+                        fix_by_newer_build(input, framework.facts->name),
                         {framework.facts->name}});
   }
 }
 
 // Their files keep some code for older GPUs.
-void judge_library_floors(const Question& question, Findings& findings) {
+void judge_library_floors(const RuleInput& input, Findings& findings) {
   const auto told = [](const Finding& finding) {
     return finding.severity == Severity::fail && finding.cause == Cause::gpu_too_old;
   };
-  for (const auto& [name, library] : question.stack.libraries) {
+  for (const auto& [name, library] : input.stack.libraries) {
     const LibraryFamily& family = *library_family("lib" + name);
     if (!family.drops_from || library.version < family.drops_from ||
-        question.gpu.capability >= family.oldest_gpu || std::ranges::any_of(findings, told))
+        input.gpu.capability >= family.oldest_gpu || std::ranges::any_of(findings, told))
       continue;
-    const Remedy pin = fix_by_older_library(question, family);
+    const Remedy pin = fix_by_older_library(input, family);
     findings.push_back({Rule::library_floor,
                         Cause::gpu_too_old,
                         Severity::fail,
@@ -132,22 +132,21 @@ void judge_library_floors(const Question& question, Findings& findings) {
                         Stack::shown(library.path),
                         fmt::format("{} supports no GPU below {} from {} on.", family.title,
                                     family.oldest_gpu.sm(), family.drops_from->text()),
-                        pin.empty() ? fix_by_older_build(question) : pin,
+                        pin.empty() ? fix_by_older_build(input) : pin,
                         {name}});
     findings.back().evidence.libraries = {name};
   }
 }
 
 // A Jetson cannot start a program for another processor, whatever GPU code that holds.
-void judge_processor(const Question& question, Findings& findings) {
+void judge_processor(const RuleInput& input, Findings& findings) {
   constexpr int machine_x86_64 = 62;
-  const Generation* generation = generation_of(question.gpu.capability);
+  const Generation* generation = generation_of(input.gpu.capability);
   // A framework's release for Arm is another build, and often one with no CUDA.
-  const bool arm =
-      (generation != nullptr && generation->tegra) ||
-      (comes_with_arm(question.gpu.model) && question.stack.gpu_framework() != nullptr);
-  if (!arm || question.gpu.model.empty()) return;
-  for (const Subject& subject : question.stack.subjects) {
+  const bool arm = (generation != nullptr && generation->tegra) ||
+                   (comes_with_arm(input.gpu.model) && input.stack.gpu_framework() != nullptr);
+  if (!arm || input.gpu.model.empty()) return;
+  for (const Subject& subject : input.stack.subjects) {
     if (subject.role == Role::unused || subject.binary->fatbins.empty() ||
         subject.binary->machine != machine_x86_64)
       continue;
@@ -155,7 +154,7 @@ void judge_processor(const Question& question, Findings& findings) {
     findings.push_back({Rule::processor, Cause::no_evidence, Severity::note, SubjectKind::file,
                         shown,
                         fmt::format("{} is built for x86-64, and a {} has an Arm processor.", shown,
-                                    question.gpu.model),
+                                    input.gpu.model),
                         "Judge the aarch64 build instead."});
     return;
   }
@@ -163,16 +162,16 @@ void judge_processor(const Question& question, Findings& findings) {
 
 }  // namespace
 
-void judge_versions(const Question& question, Findings& findings) {
-  const Stack& stack = question.stack;
-  if (stack.cuda) judge_known_faults(question, *stack.cuda, stack.gpu_framework(), findings);
-  judge_library_floors(question, findings);
-  judge_processor(question, findings);
+void judge_versions(const RuleInput& input, Findings& findings) {
+  const Stack& stack = input.stack;
+  if (stack.cuda) judge_known_faults(input, *stack.cuda, stack.gpu_framework(), findings);
+  judge_library_floors(input, findings);
+  judge_processor(input, findings);
   for (const InstalledFramework& framework : stack.frameworks) {
     if (framework.has_gpu_code && framework.cuda && framework.cuda != stack.cuda)
-      judge_known_faults(question, *framework.cuda, &framework, findings);
+      judge_known_faults(input, *framework.cuda, &framework, findings);
     if (framework.has_gpu_code && !framework.facts->compiler.empty())
-      judge_compiler(question, framework, findings);
+      judge_compiler(input, framework, findings);
   }
 }
 

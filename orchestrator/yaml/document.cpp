@@ -235,12 +235,12 @@ void Document::refuse_open_brackets() const {
   }
 }
 
-void Document::fail_syntax(Position position, const std::string& complaint) const {
+void Document::fail_syntax(Position position, const std::string& error_message) const {
   const auto number = static_cast<size_t>(position.line);
   const std::string_view line = number < lines_.size() ? lines_[number] : std::string_view();
   const size_t reference = bare_reference(line);
   if (reference != std::string_view::npos &&
-      (contains(complaint, "flow") || contains_any(line.substr(0, reference), {"[", "{"}))) {
+      (contains(error_message, "flow") || contains_any(line.substr(0, reference), {"[", "{"}))) {
     const size_t before = line.find_last_of("[{,", reference);
     const size_t colon = line.substr(0, reference).rfind(": ");
     size_t start = before == std::string_view::npos ? 0 : before + 1;
@@ -255,12 +255,12 @@ void Document::fail_syntax(Position position, const std::string& complaint) cons
   if (const size_t tab = line.find('\t'); tab != std::string_view::npos) {
     fail({position.line, static_cast<int>(tab)}, "a tab stands where YAML allows only spaces");
   }
-  const char* mend = contains(complaint, "flow")
-                         ? "Close each [ and {, and put commas between the items"
-                     : contains(complaint, "map value")
-                         ? "Check the indentation, and quote a value that holds \": \""
-                         : "Check the indentation and the quotes";
-  fail(position, fmt::format("this is not valid YAML: {}. {}", complaint, mend));
+  const char* fix = contains(error_message, "flow")
+                        ? "Close each [ and {, and put commas between the items"
+                    : contains(error_message, "map value")
+                        ? "Check the indentation, and quote a value that holds \": \""
+                        : "Check the indentation and the quotes";
+  fail(position, fmt::format("this is not valid YAML: {}. {}", error_message, fix));
 }
 
 std::string Document::place(Position position) const {
@@ -340,7 +340,7 @@ std::string read_yaml_file(const fs::path& path, std::string_view what) {
     if (file.size() > largest_file)
       throw InputError(fmt::format("{} is larger than {} may be (4 MB)", path.string(), what));
     return file.read_at(0, file.size());
-  } catch (const SurroundingsError& error) {
+  } catch (const InfrastructureError& error) {
     throw InputError(error.what());
   }
 }

@@ -35,7 +35,7 @@ struct Node {
   const Node* find(std::string_view key) const;
 };
 
-// A parsed YAML file. Every complaint is an InputError with file, line, column and a caret.
+// A parsed YAML file. Every error is an InputError with file, line, column and a caret.
 class Document {
  public:
   // `if_empty` says what such a file has to hold.
@@ -64,7 +64,7 @@ class Document {
     }
   }
 
-  // `what` names the node in a complaint.
+  // `what` names the node in an error message.
   const std::string& text(const Node& node, std::string_view what) const;
   bool flag(const Node& node, std::string_view what) const;
   const std::vector<Node::Entry>& map(const Node& node, std::string_view what) const;
@@ -78,7 +78,7 @@ class Document {
 
   void refuse_tabs() const;
   void refuse_open_brackets() const;
-  [[noreturn]] void fail_syntax(Position position, const std::string& complaint) const;
+  [[noreturn]] void fail_syntax(Position position, const std::string& error_message) const;
 
   std::filesystem::path path_;
   Strings lines_;

@@ -8,7 +8,7 @@ from typing import Mapping, Optional
 
 from steps import NO_GPU, Failure
 
-_COMPLAINT = re.compile(r"error|fail|cannot|could not|unable|ignoring", re.IGNORECASE)
+_ERROR = re.compile(r"error|fail|cannot|could not|unable|ignoring", re.IGNORECASE)
 _ABOUT_GPU = re.compile(r"cuda|cudnn|cuinit|libcu|nvidia|gpu", re.IGNORECASE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _TIME_LIMIT_SECONDS = 60
@@ -32,5 +32,5 @@ def failure(summary: str, code: str, variables: Optional[Mapping[str, str]] = No
         log = ""
     # Indented lines are a traceback's frames.
     lines = [line for line in _COLOUR.sub("", log).splitlines() if not line.startswith(" ")]
-    reasons = [line for line in lines if _COMPLAINT.search(line) and _ABOUT_GPU.search(line)]
+    reasons = [line for line in lines if _ERROR.search(line) and _ABOUT_GPU.search(line)]
     return Failure("\n".join([summary, *reasons]), NO_GPU)

@@ -31,7 +31,7 @@ def run(capfd):
 
 
 @pytest.mark.parametrize(
-    ("actual", "complaint"),
+    ("actual", "message"),
     [
         ([[1, 2], [3, 5]], "result[1][1] is 5, expected 4"),
         ([[1, 2], [3, 4.01]], "result[1][1] is 4.01, expected 4"),
@@ -42,11 +42,11 @@ def run(capfd):
         ([1, 2], "result[0] has the wrong number of dimensions"),
     ],
 )
-def test_a_difference_is_a_wrong_result(run, actual, complaint):
+def test_a_difference_is_a_wrong_result(run, actual, message):
     code, results = run(Step("s", lambda _: steps.expect_values("x", actual, [[1, 2], [3, 4]])))
     assert code == 1
     assert results["s"]["fault"] == "wrong-result"
-    assert results["s"]["detail"] == f"x: {complaint}"
+    assert results["s"]["detail"] == f"x: {message}"
 
 
 def test_the_tolerance_bounds_the_difference():

@@ -6,11 +6,11 @@ import subprocess
 import time
 
 
-class Trouble(Exception):
+class Problem(Exception):
     """Something kept the test from being carried out. It says nothing about envmatrix."""
 
 
-class Refusal(Trouble):
+class Refusal(Problem):
     """A program ended with an exit code that was not accepted."""
 
 
@@ -20,7 +20,7 @@ class Commands:
         self.deadline = time.monotonic() + seconds
 
     def run(self, *argv, env=None, accept=(0,)):
-        """Returns standard output. Raises Trouble at any other exit code, or when time is up."""
+        """Returns standard output. Raises Problem at any other exit code, or when time is up."""
         argv = [str(word) for word in argv]
         env = {**os.environ, **(env or {})}
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -29,11 +29,11 @@ class Commands:
                 argv, env=env, errors="replace", start_new_session=True, **pipes
             )
         except OSError as error:
-            raise Trouble(f"{argv[0]} cannot be run: {error.strerror}") from None
+            raise Problem(f"{argv[0]} cannot be run: {error.strerror}") from None
         try:
             out, err = process.communicate(timeout=max(0, self.deadline - time.monotonic()))
         except subprocess.TimeoutExpired:
-            raise Trouble(f"the limit of {self.seconds:g} s was reached") from None
+            raise Problem(f"the limit of {self.seconds:g} s was reached") from None
         finally:
             stop(process)
         if process.returncode not in accept:

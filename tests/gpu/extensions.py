@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from cases import cases_for
-from commands import Trouble
+from commands import Problem
 
 HERE = Path(__file__).resolve().parent
 CHECKOUT_NVCC = HERE.parent.parent / ".tools/build/nvidia/cu13/bin/nvcc"
@@ -60,15 +60,15 @@ def provide(commands, gpu, programs, folder, pack):
         try:
             nvcc = Nvcc(commands, program)
             if gpu not in nvcc.known:
-                raise Trouble(f"{program} does not compile for it")
+                raise Problem(f"{program} does not compile for it")
             cases = cases_for(gpu, nvcc.known)
             nvcc.build(cases, folder)
             return cases, folder, f"built here by {nvcc.title}"
-        except Trouble as trouble:
-            reasons.append(str(trouble))
+        except Problem as problem:
+            reasons.append(str(problem))
     if pack and gpu in pack.contents["gpus"]:
         cases = cases_for(gpu, pack.contents["known"])
         return cases, pack.folder / "extensions", f"packed, built by {pack.contents['compiler']}"
     reasons = reasons or ["there is no nvcc"]
     reasons += ["the pack holds none for it"] if pack else []
-    raise Trouble(f"no extensions for sm_{gpu}: {'; '.join(reasons)}. Name a compiler with --nvcc")
+    raise Problem(f"no extensions for sm_{gpu}: {'; '.join(reasons)}. Name a compiler with --nvcc")

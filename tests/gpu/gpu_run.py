@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from commands import Commands, Trouble
+from commands import Commands, Problem
 from extensions import CHECKOUT_NVCC, Nvcc, compilers, provide
 from gpu_report import write_report
 from pack import Pack, make_pack
@@ -59,7 +59,7 @@ def read_options():
 def built_program():
     program = Path(os.environ.get("ENVMATRIX_PROGRAM") or HERE.parent.parent / "build/envmatrix")
     if not program.is_file():
-        raise Trouble(f"there is no {program}. Run `./dev build`, or bring a folder from --pack")
+        raise Problem(f"there is no {program}. Run `./dev build`, or bring a folder from --pack")
     return program.absolute()
 
 
@@ -83,7 +83,7 @@ def test(options, commands, scratch):
     attached = envmatrix("gpus")["attached"]
     device = next((one for one in attached if one["runner"] == "host"), None)
     if not device:
-        raise Trouble("there is no GPU here, so nothing was tested. `envmatrix doctor` says why")
+        raise Problem("there is no GPU here, so nothing was tested. `envmatrix doctor` says why")
     in_docker = {**device, "runner": "docker"} in attached
     options.output.mkdir(parents=True, exist_ok=True)
 
@@ -124,8 +124,8 @@ def main():
         try:
             action = pack_up if options.pack else test
             return action(options, Commands(options.limit), Path(scratch).resolve())
-        except (Trouble, OSError) as trouble:
-            print(f"tests/gpu/run: {trouble}", file=sys.stderr)
+        except (Problem, OSError) as problem:
+            print(f"tests/gpu/run: {problem}", file=sys.stderr)
             return 3
         except KeyboardInterrupt:
             return 130

@@ -11,7 +11,7 @@ import tarfile
 from pathlib import Path
 
 from cases import TEGRA, cases_for
-from commands import Trouble
+from commands import Problem
 
 HERE = Path(__file__).resolve().parent
 ARCHIVE = "payload.tar.gz"
@@ -28,7 +28,7 @@ def make_pack(commands, program, nvcc, gpus, folder, scratch):
     """Returns its size in bytes."""
     gpus = gpus or [gpu for gpu in nvcc.known if gpu not in TEGRA]
     if unknown := set(gpus) - set(nvcc.known):
-        raise Trouble(f"{nvcc.title} does not compile for sm_{min(unknown)}")
+        raise Problem(f"{nvcc.title} does not compile for sm_{min(unknown)}")
     libraries = libraries_of(commands, program)
     nvcc.build([case for gpu in gpus for case in cases_for(gpu, nvcc.known)], scratch / "built")
     (loader,) = [path for path in libraries if path.name.startswith("ld-linux")]
@@ -72,7 +72,7 @@ class Pack:
         command = [loader, "--library-path", self.folder / "lib", program]
         try:
             commands.run(*command, "--version")
-        except Trouble:
+        except Problem:
             path = f"{self.folder}/lib:{self.folder}/glibc"
             return [self.folder / "glibc" / loader.name, "--library-path", path, program]
         return command

@@ -9,7 +9,7 @@ import uuid
 import venv
 from pathlib import Path
 
-from commands import Commands, Refusal, Trouble
+from commands import Commands, Problem, Refusal
 from comparison import EXTENSION, Row, compare_cells, compare_extension, why_untested
 from extensions import file_name
 from pack import libraries_of
@@ -32,7 +32,7 @@ class Envmatrix:
         try:
             return json.loads(self.commands.run(*argv, env=env, accept=(0, 3)))
         except json.JSONDecodeError:
-            raise Trouble(f"envmatrix {arguments[0]} printed no result") from None
+            raise Problem(f"envmatrix {arguments[0]} printed no result") from None
 
     def cell(self, matrix, option):
         path = self.scratch / "matrix.yaml"
@@ -48,14 +48,14 @@ class Trials:
 
     @contextlib.contextmanager
     def row(self, runner, name, code=""):
-        """Trouble costs only this row."""
+        """A problem costs only this row."""
         row = Row(runner, name, code)
         self.rows.append(row)
         print(f"testing {name} ({runner})", file=sys.stderr, flush=True)
         try:
             yield row
-        except Trouble as trouble:
-            row.untested = str(trouble)
+        except Problem as problem:
+            row.untested = str(problem)
 
     def predict_and_measure(self, row, matrix):
         gpu = "@".join(filter(None, [self.device["compute_capability"], self.device["driver"]]))
@@ -63,7 +63,7 @@ class Trials:
         row.predicted = self.envmatrix.cell(matrix, "--mode=predict")
         row.measured = self.envmatrix.cell(matrix, "--mode=auto")
         if reason := why_untested(row.measured):
-            raise Trouble(reason)
+            raise Problem(reason)
 
     def name(self):
         """The table of GPUs has to know this one by the name that the driver gives it."""
@@ -111,15 +111,15 @@ class Trials:
         image = f"envmatrix-gpu-test:{uuid.uuid4().hex[:12]}"
         try:
             self.commands.run("docker", "import", self.system_archive(), image)
-        except Trouble as trouble:
-            self.rows.append(Row("docker", "image", untested=str(trouble)))
+        except Problem as problem:
+            self.rows.append(Row("docker", "image", untested=str(problem)))
             return
         try:
             for case in cases:
                 if not case.called:  # the image has no Python to call it from
                     self.extension_in_container(case, folder, image)
         finally:
-            with contextlib.suppress(Trouble):
+            with contextlib.suppress(Problem):
                 Commands(10).run("docker", "rmi", image)
 
     def system_archive(self):

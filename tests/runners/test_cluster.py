@@ -242,11 +242,11 @@ def test_certificates_are_sent_and_verified(envmatrix, cluster):
     elsewhere = cluster.server.replace("127.0.0.1", "localhost")
     assert listed(server=elsewhere, **{"tls-server-name": "127.0.0.1"}) == (2, "")
     stranger = encoded(make_certificates(envmatrix.folder / "others") / "ca.pem")
-    for count, complaint in [
+    for count, message in [
         listed(server=elsewhere),
         listed(**{"certificate-authority-data": stranger}),
     ]:
-        assert (count, "certificates are this cluster's" in complaint) == (0, True)
+        assert (count, "certificates are this cluster's" in message) == (0, True)
 
 
 def test_doctor_names_the_rights_that_are_missing(envmatrix, runner):

@@ -89,7 +89,7 @@ def test_require_measured_makes_an_unserved_cell_an_error(envmatrix, cuda_image,
     fleet = runners_file(envmatrix, tls=tls_engine.runner)
     outcome = envmatrix.run(matrix_of(cuda_image, "RTX 3060", "H100"), fleet, "--require-measured")
     assert (outcome.code, [cell["verdict"] for cell in outcome.cells]) == (3, ["pass", "error"])
-    assert "no such GPU is at hand" in reason(outcome.cells[1])
+    assert "no such GPU is attached" in reason(outcome.cells[1])
 
 
 def test_the_runner_that_has_the_image_is_preferred(envmatrix, cuda_image, tls_engine, doomed):

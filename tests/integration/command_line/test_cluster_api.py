@@ -14,18 +14,18 @@ def status(code, reason):
 
 
 class ApiServer(ScriptedServer):
-    """Has a page for each node, and gives the `troubles` first."""
+    """Has a page for each node, and gives the `failures` first."""
 
-    def __init__(self, *troubles):
+    def __init__(self, *failures):
         super().__init__()
-        self.troubles = list(troubles)
+        self.failures = list(failures)
         self.products = ["Tesla-T4", "NVIDIA-L4", "NVIDIA-A100-SXM4-40GB"]
 
     def answer(self, request):
         if request.path != "/api/v1/nodes":
             return status(404, "NotFound")
-        if self.troubles:
-            return self.troubles.pop(0)
+        if self.failures:
+            return self.failures.pop(0)
         page = int(request.parameters.get("continue", 0))
         labels = {"kubernetes.io/arch": ARCHITECTURE, "nvidia.com/gpu.product": self.products[page]}
         node = {
@@ -50,7 +50,7 @@ def list_gpus(envmatrix, server):
 
 
 @pytest.mark.parametrize(
-    "troubles",
+    "failures",
     [
         [],
         [Answer(429, headers={"Retry-After": 1})],
@@ -59,11 +59,11 @@ def list_gpus(envmatrix, server):
         [Answer(200, b'{"items": []}', cut_after=4), status(503, "ServiceUnavailable")],
     ],
 )
-def test_every_page_of_nodes_is_read_whatever_passes_meanwhile(envmatrix, troubles):
-    with ApiServer(*troubles) as server:
+def test_every_page_of_nodes_is_read_whatever_passes_meanwhile(envmatrix, failures):
+    with ApiServer(*failures) as server:
         outcome = list_gpus(envmatrix, server)
     capabilities = {gpu["compute_capability"] for gpu in outcome.json["attached"]}
-    assert (outcome.code, capabilities, server.troubles) == (0, {"7.5", "8.9", "8.0"}, [])
+    assert (outcome.code, capabilities, server.failures) == (0, {"7.5", "8.9", "8.0"}, [])
 
 
 def test_a_refusal_that_will_not_pass_is_told_at_once(envmatrix):

@@ -1,4 +1,4 @@
-"""As much of the Engine API as reading one image takes, for the engines that are not at hand."""
+"""As much of the Engine API as reading one image takes, for the engines that are not installed."""
 
 import contextlib
 import json

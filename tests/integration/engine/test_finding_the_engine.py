@@ -132,7 +132,7 @@ def test_an_engine_with_a_foreign_certificate_is_refused_for_that_reason(envmatr
     assert "certificate" in reason(cell) and "Install Docker" not in reason(cell)
 
 
-def test_an_ssh_address_is_handed_to_ssh_whose_complaint_is_told(envmatrix, config):
+def test_an_ssh_address_is_handed_to_ssh_whose_error_is_told(envmatrix, config):
     folder = write_tree(envmatrix.folder / "bin", {"ssh": '#!/bin/sh\necho "no way: $*" >&2'})
     path = f"{folder}:{envmatrix.env['PATH']}"
     cell = predict(envmatrix, DOCKER_HOST="ssh://me@engine.invalid", PATH=path)

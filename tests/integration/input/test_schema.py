@@ -16,8 +16,8 @@ STRANGE = "qqqqqqqqqqqqqq"  # like no key, so that the parser lists them all
 
 
 def choices_of_the_parser(envmatrix, matrix):
-    complaint = envmatrix.run(matrix, "--dry-run").err
-    return set(re.split(", | and ", re.search(r"Choose from (.*)\.", complaint)[1]))
+    message = envmatrix.run(matrix, "--dry-run").err
+    return set(re.split(", | and ", re.search(r"Choose from (.*)\.", message)[1]))
 
 
 @pytest.mark.parametrize(

@@ -98,7 +98,7 @@ def test_a_warning_passes_the_gate(envmatrix, tmp_path):
         ("--platform=arm64", "linux/arm64"),
     ],
 )
-def test_a_bad_option_exits_2_with_the_likely_mend(envmatrix, option, told):
+def test_a_bad_option_exits_2_with_the_likely_fix(envmatrix, option, told):
     outcome = envmatrix("inspect", ampere(), option)
     assert (outcome.code, outcome.out) == (2, "")
     assert told in outcome.err
@@ -131,10 +131,10 @@ def test_the_fix_gives_the_gencode_and_the_toolkit_that_it_needs(envmatrix, gpu,
     assert fix == f"Rebuild libops.so with -gencode {flag}, using {toolkit}."
 
 
-def test_building_as_the_fix_says_mends_the_failure(envmatrix):
+def test_building_as_the_fix_says_cures_the_failure(envmatrix):
     fix = envmatrix.inspect(fatbin("sm_80"), "--gpu=RTX 5090").cell["findings"][0]["fix"]
-    mended = fatbin(flags=re.search(r"-gencode arch=\w+,code=\w+", fix)[0].split())
-    assert envmatrix.inspect(mended, "--gpu=RTX 5090").cell["verdict"] == "pass"
+    fixed = fatbin(flags=re.search(r"-gencode arch=\w+,code=\w+", fix)[0].split())
+    assert envmatrix.inspect(fixed, "--gpu=RTX 5090").cell["verdict"] == "pass"
 
 
 def test_the_fix_for_a_torch_extension_gives_the_arch_list_and_torchs_toolkit(envmatrix, tmp_path):

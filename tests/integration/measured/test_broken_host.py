@@ -52,7 +52,7 @@ def test_nothing_more_is_run_on_a_busy_gpu(host):
     [{"kernel": machine.ECC_ERROR}, {"cuMemAlloc": machine.OUT_OF_MEMORY}],
     ids=["gpu-lost", "memory-taken"],
 )
-def test_trouble_with_the_gpu_during_the_checks_is_an_error(host, faults):
+def test_a_problem_with_the_gpu_during_the_checks_is_an_error(host, faults):
     host.attach(faults=faults)
     outcome = host.run(host.cuda_image())
     assert (outcome.code, outcome.cell["verdict"]) == (3, "error")
@@ -69,7 +69,7 @@ def test_a_toolkit_that_cannot_reach_the_driver_is_an_error(host):
     assert_error(host.run(host.cuda_image(), "local"), "version mismatch", "reboot")
 
 
-def test_a_gpu_that_the_engine_cannot_hand_out_is_an_error_with_the_mend(
+def test_a_gpu_that_the_engine_cannot_hand_out_is_an_error_with_the_fix(
     envmatrix, images, tmp_path
 ):
     if shutil.which("nvidia-container-runtime-hook"):

@@ -43,7 +43,7 @@ def test_a_gpu_older_than_the_probes_toolkit_runs_its_ptx(host):
     assert check(cell, "kernels")["status"] == "pass"
 
 
-def test_only_the_cell_whose_gpu_and_driver_are_at_hand_is_measured(host):
+def test_only_the_cell_whose_gpu_and_driver_are_attached_is_measured(host):
     gpus = ["RTX 3060", "sm_86", "RTX 3060@580", "RTX 3060@535", "RTX 3090", "H100"]
     cells = host.run(host.cuda_image(), gpus).cells
     assert [verdict(cell) for cell in cells] == ["pass measured"] * 3 + ["pass predicted"] * 3

@@ -70,18 +70,18 @@ def browser():
 @pytest.fixture
 def open_page(browser):
     """Fails the test on a script's error, a dialog, or a request for anything but the file."""
-    troubles, pages = [], []
+    failures, pages = [], []
 
     def open_file(path, **settings):
         page = browser.new_page(**settings)
         pages.append(page)
-        page.on("pageerror", troubles.append)
-        page.on("dialog", troubles.append)
-        page.on("request", lambda one: one.url == path.as_uri() or troubles.append(one.url))
+        page.on("pageerror", failures.append)
+        page.on("dialog", failures.append)
+        page.on("request", lambda one: one.url == path.as_uri() or failures.append(one.url))
         page.goto(path.as_uri())
         return page
 
     yield open_file
     for page in pages:
         page.close()
-    assert troubles == []
+    assert failures == []

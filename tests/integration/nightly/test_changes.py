@@ -37,7 +37,7 @@ def test_a_new_release_is_told_in_what_bears_on_each_gpu(envmatrix):
     assert turing[0] == "torch 2.7.1 to 2.8.0" and len(turing) < 6
 
 
-def test_regressions_mends_new_and_gone_cells(builds):
+def test_regressions_fixes_new_and_gone_cells(builds):
     builds.put(leaving="sm_75", same="sm_75")
     assert builds.run().json["baseline"] is None
     builds.names.remove("leaving")

@@ -115,7 +115,7 @@ def test_with_no_gpu_named_the_attached_ones_count(pick, tmp_path):
         ("--driver=12.4", "not a driver version"),
     ],
 )
-def test_bad_wishes_are_refused(pick, word, message):
+def test_bad_criteria_are_refused(pick, word, message):
     outcome = pick("T4", word)
     assert (outcome.code, outcome.out) == (2, "")
     assert message in outcome.err

@@ -1,4 +1,4 @@
-"""What the real loader, NVRTC and nvcc show of a target that is not at hand."""
+"""What the real loader, NVRTC and nvcc show of a target that is not attached."""
 
 import os
 

@@ -102,7 +102,7 @@ def test_gpus_lists_what_is_attached(cluster):
     assert found == [(V100[0], "7.0", "535.104.05"), (H100[0], "9.0", "535.104.05")]
 
 
-def test_doctor_gives_a_mend_for_whatever_is_not_in_order(cluster):
+def test_doctor_gives_a_fix_for_whatever_is_not_in_order(cluster):
     code, checks = cluster.doctor()
     assert code == 0
     assert " ".join(checks) == "engine nvidia-toolkit driver gpus wsl2 disk pip conda"

@@ -60,8 +60,8 @@ TEST(Catalog, HoldsEveryReleaseThatItLists) {
 TEST(Catalog, EveryBuildHasACudaVersionAndWorksOnSomeGpu) {
   for (const char* framework :
        {"torch", "torchvision", "tensorflow", "jax", "cupy", "onnxruntime"}) {
-    EXPECT_THAT(shelf_of(framework), Not(IsEmpty()));
-    for (const auto& build : shelf_of(framework)) {
+    EXPECT_THAT(builds_of(framework), Not(IsEmpty()));
+    for (const auto& build : builds_of(framework)) {
       EXPECT_TRUE(build->cuda()) << build->title();
       EXPECT_TRUE(std::ranges::any_of(
           Strings{"sm_60", "sm_75", "sm_80"},
@@ -73,13 +73,13 @@ TEST(Catalog, EveryBuildHasACudaVersionAndWorksOnSomeGpu) {
 
 TEST(Catalog, TorchsCondaBuildsCarryPtxUpTo2_0AndForCuda11_8UpTo2_5) {
   size_t checked = 0;
-  for (const auto& shelved : shelf_of("torch")) {
-    const Build& build = shelved->build();
+  for (const auto& analyzed : builds_of("torch")) {
+    const Build& build = analyzed->build();
     if (build.channel != Channel::conda || build.release() < Version(1, 4)) continue;
     const bool has_ptx =
         has(build.code, GpuImage{.kind = CodeKind::ptx, .arch = ComputeCapability{37}});
     EXPECT_EQ(has_ptx, build.release() < Version(2, 1) || build.cuda == Version(11, 8))
-        << shelved->title();
+        << analyzed->title();
     ++checked;
   }
   EXPECT_GT(checked, 40);

@@ -83,9 +83,9 @@ TEST(GpuNames, AreReadAsPeopleAndDriversWriteThem) {
       {"Tesla P100-PCIE-16GB", 60}};
   for (const auto& [name, capability] : names) {
     int found = 0;
-    const std::string complaint =
+    const std::string error_message =
         refusal([&, text = name] { found = parse_gpu(text).capability.number; });
-    EXPECT_EQ(found, capability) << name << ": " << complaint;
+    EXPECT_EQ(found, capability) << name << ": " << error_message;
   }
 }
 

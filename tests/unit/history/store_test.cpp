@@ -32,7 +32,7 @@ TEST(Store, MigratesWhollyOrNotAtAll) {
   Strings steps = migrations();
   steps.emplace_back("ALTER TABLE runs ADD COLUMN more INTEGER DEFAULT 7");
   steps.emplace_back("DELETE FROM cells; this is no SQL");
-  EXPECT_THROW(migrate(database, steps), SurroundingsError);
+  EXPECT_THROW(migrate(database, steps), InfrastructureError);
   EXPECT_EQ(database.number("PRAGMA user_version"), 1);
   EXPECT_EQ(database.number("SELECT count(*) FROM cells"), 1);
 

@@ -86,7 +86,7 @@ TEST(Jobs, EveryPartFitsInAConfigMap) {
   check.attachments["big"] = std::string(3'000'000, 'x');
   for (const std::string& part : job_parts({check})) EXPECT_LT(part.size(), 1024U * 1024 - 1024);
   check.attachments["big"].resize(30'000'000);
-  EXPECT_THROW(job_parts({check}), MendableError);
+  EXPECT_THROW(job_parts({check}), FixableError);
 }
 
 TEST(Sif, VariablesAreReadWithoutRunningTheScript) {

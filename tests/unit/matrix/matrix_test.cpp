@@ -17,7 +17,7 @@ Strings cells_of(const std::string& text, const Strings& only = {}) {
 
 Cell first_cell(const std::string& text) { return Matrix("/m/m.yaml", text).cells().at(0); }
 
-std::string complaint(const std::string& text) {
+std::string error_message(const std::string& text) {
   return refusal([&] { const Matrix matrix("m.yaml", text); });
 }
 
@@ -103,8 +103,8 @@ TEST(Matrix, IsReadAsEditorsSaveIt) {
     EXPECT_EQ(cells_of(text), cells_of(clean));
 }
 
-TEST(Matrix, AnUnknownKeyGetsItsPlaceACaretAndTheLikelyMend) {
-  EXPECT_EQ(complaint("environment:\n  imgae: base\n"),
+TEST(Matrix, AnUnknownKeyGetsItsPlaceACaretAndTheLikelyFix) {
+  EXPECT_EQ(error_message("environment:\n  imgae: base\n"),
             "m.yaml:2:3: unknown key \"imgae\" in `environment`. Did you mean \"image\"?\n"
             "    imgae: base\n"
             "    ^");
@@ -136,12 +136,12 @@ TEST(Matrix, EachMistakeIsNamedAtItsPlace) {
        "Did you mean \"include\""},
       {"", "1:1", "empty"}};
   for (const auto& [text, place, words] : mistakes)
-    EXPECT_THAT(complaint(text),
+    EXPECT_THAT(error_message(text),
                 AllOf(StartsWith("m.yaml:" + place + ": "), HasSubstr(words), HasSubstr("^")));
 }
 
-TEST(Matrix, AComplaintHidesCredentials) {
-  EXPECT_THAT(complaint("environment: {indx: 'https://me:secret@example.org'}\n"),
+TEST(Matrix, AnErrorMessageHidesCredentials) {
+  EXPECT_THAT(error_message("environment: {indx: 'https://me:secret@example.org'}\n"),
               Not(HasSubstr("secret")));
 }
 

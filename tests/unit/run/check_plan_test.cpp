@@ -7,7 +7,7 @@
 namespace envmatrix {
 namespace {
 
-Plan plan_for(const Cell& cell, GpuAtHand gpu) {
+Plan plan_for(const Cell& cell, GpuAttached gpu) {
   Inventory inventory = torch_environment("2.1.2", "12.1", "sm_80");
   Binary extension = extension_with("sm_80");
   extension.needed = {"libcublas.so.12"};
@@ -26,18 +26,18 @@ std::string names_in(const Plan& plan) {
 }
 
 TEST(CheckPlan, OnAGpuTheDeviceComesFirstAndIsVital) {
-  const Plan plan = plan_for({.target = parse_target("A100")}, GpuAtHand::yes);
+  const Plan plan = plan_for({.target = parse_target("A100")}, GpuAttached::yes);
   EXPECT_EQ(names_in(plan), "device! kernels! load extensions modules! cublas! torch!");
   EXPECT_TRUE(plan.front().vital);
 }
 
 TEST(CheckPlan, WithNoGpuTheFrameworkIsStillImported) {
-  EXPECT_EQ(names_in(plan_for({.target = parse_target("A100")}, GpuAtHand::no)),
+  EXPECT_EQ(names_in(plan_for({.target = parse_target("A100")}, GpuAttached::no)),
             "kernels! load extensions modules! cublas! import-torch torch!");
 }
 
 TEST(CheckPlan, ALibraryCalledAloneFindsTheFrameworksOwnFirst) {
-  const Plan plan = plan_for({.target = parse_target("A100")}, GpuAtHand::yes);
+  const Plan plan = plan_for({.target = parse_target("A100")}, GpuAttached::yes);
   EXPECT_EQ(std::ranges::find(plan, "cublas", &PlannedCheck::name)->env.at("LD_LIBRARY_PATH"),
             site + "/nvidia/cublas/lib");
 }
@@ -46,7 +46,7 @@ TEST(CheckPlan, TheMatrixsChecksComeLastWithTheCellsValues) {
   const Cell cell = {.demands = {.require = {"ops"}},
                      .checks = {{"mine", {"true"}, {}, false}},
                      .variables = {{"my-axis", "1"}}};
-  const Plan plan = plan_for(cell, GpuAtHand::no);
+  const Plan plan = plan_for(cell, GpuAttached::no);
   EXPECT_THAT(names_in(plan), testing::EndsWith("require mine"));
   EXPECT_EQ(plan.back().env, (Variables{{"my-axis", "1"}, {"my_axis", "1"}}));
 }

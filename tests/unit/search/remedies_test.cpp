@@ -43,7 +43,7 @@ void expect_that_it_works(const Remedy& fix, const std::string& python, Target t
   SCOPED_TRACE(fix.text());
   const auto* move = fix.find<ChangePython>();
   if (const auto* update = fix.find<UpdateDriver>()) target.driver = update->lowest;
-  const Shelf& builds = shelf_of(split(install->title, ' ').front());
+  const CatalogBuilds& builds = builds_of(split(install->title, ' ').front());
   const auto named = std::ranges::find_if(builds, [&](const auto& build) {
     return build->title() == install->title &&
            (build->build().origin == Origin::declared) == install->declared;
