@@ -1,4 +1,4 @@
-"""Installs conda-forge's micromamba into a folder, with no conda client at hand.
+"""Installs conda-forge's micromamba into a folder, with no conda client installed.
 
 Usage: bootstrap_micromamba.py FOLDER
 """

@@ -13,10 +13,10 @@ int main(int argc, char** argv) {
     return 2;
   }
   try {
-    InventoryCache cache(default_cache_folder());
+    cache::InventoryCache cache(cache::default_cache_folder());
     const FileTree& wheel =
-        cache.get(std::string("sha256:") + argv[2], [&] { return scan_wheel(argv[1]); });
-    return std::fputs(write_wheel_entry(wheel).c_str(), stdout) < 0 ? 1 : 0;
+        cache.get(std::string("sha256:") + argv[2], [&] { return scan::scan_wheel(argv[1]); });
+    return std::fputs(catalog::write_wheel_entry(wheel).c_str(), stdout) < 0 ? 1 : 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s: %s\n", argv[1], error.what());
     return 1;

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Bring data/catalog/builds.txt and data/catalog/wheels.txt up to date with data/catalog/releases.txt.
+"""Bring builds.txt and wheels.txt in data/catalog up to date with releases.txt.
 
 pip resolves and fetches each release that is not in the catalog yet, and envmatrix's scanner reads
 each new wheel, which is then deleted. Stop it at any time: it goes on where it was.

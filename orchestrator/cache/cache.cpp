@@ -4,7 +4,7 @@
 #include "util/error.hpp"
 #include "util/resources.hpp"
 
-namespace envmatrix {
+namespace envmatrix::cache {
 
 fs::path default_cache_folder() {
   if (const auto home = environment_variable("ENVMATRIX_HOME"))
@@ -36,4 +36,4 @@ const FileTree& InventoryCache::get(const std::string& digest,
   });
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::cache

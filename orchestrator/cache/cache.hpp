@@ -7,7 +7,7 @@
 #include "util/files.hpp"
 #include "util/once.hpp"
 
-namespace envmatrix {
+namespace envmatrix::cache {
 
 // Under ENVMATRIX_HOME, or else the XDG cache folder.
 fs::path default_cache_folder();
@@ -26,4 +26,4 @@ class InventoryCache {
   OncePerKey<FileTree> trees_;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::cache

@@ -9,7 +9,7 @@
 #include "model/result.hpp"
 #include "util/progress.hpp"
 
-namespace envmatrix {
+namespace envmatrix::cache {
 
 // Whether to ask registries and indexes again about what the caches already hold.
 enum class Pull : uint8_t { if_missing, always };
@@ -18,7 +18,7 @@ enum class Catalog : uint8_t { use, ignore };
 
 // What every source draws on. Shared by threads.
 struct SourceContext {
-  Engine& engine;
+  docker::Engine& engine;
   Progress& progress;
   fs::path cache_folder;
   Pull pull = Pull::if_missing;
@@ -39,4 +39,4 @@ class NoEnvironment : public std::runtime_error {
   Finding finding_;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::cache

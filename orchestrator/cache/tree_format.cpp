@@ -4,6 +4,7 @@
 
 #include "util/encoding.hpp"
 
+// In the types' own namespace, where the JSON library looks.
 namespace envmatrix {
 
 // Each type's fields as an array, listed once for both directions.
@@ -23,6 +24,10 @@ ENVMATRIX_AS_ARRAY(Binary, v.kind, v.machine, v.soname, v.needed, v.rpath, v.run
                    v.python_module, v.holds_vendor_code, v.fatbins, v.image_counts, v.damage)
 ENVMATRIX_AS_ARRAY(Link, v.target)
 ENVMATRIX_AS_ARRAY(Text, v.content)
+
+}  // namespace envmatrix
+
+namespace envmatrix::cache {
 
 // CBOR, after the SHA-256 of it: a flipped bit must not become a verdict.
 std::string encode_tree(const FileTree& tree) {
@@ -51,4 +56,4 @@ std::optional<FileTree> decode_tree(std::string_view bytes) {
   return tree;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::cache

@@ -5,7 +5,7 @@
 
 #include "model/inventory.hpp"
 
-namespace envmatrix {
+namespace envmatrix::cache {
 
 // For the cache only: the format changes with the scanner.
 std::string encode_tree(const FileTree& tree);
@@ -13,4 +13,4 @@ std::string encode_tree(const FileTree& tree);
 // Nothing if the bytes are damaged.
 std::optional<FileTree> decode_tree(std::string_view bytes);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::cache

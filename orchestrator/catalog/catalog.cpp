@@ -14,7 +14,7 @@
 #include "util/once.hpp"
 #include "util/resources.hpp"
 
-namespace envmatrix {
+namespace envmatrix::catalog {
 namespace {
 
 using Blocks = std::vector<std::pair<std::string_view, std::string_view>>;
@@ -50,7 +50,8 @@ std::string_view wheel_entry(const std::string& wheel) {
 Build read_build(std::string_view heading, std::string_view body) {
   const Strings requirements = split(heading, ' ');
   const std::string& first = requirements.front();
-  const Framework* framework = framework_of_package(first.substr(0, first.find_first_of("[=")));
+  const facts::Framework* framework =
+      facts::framework_of_package(first.substr(0, first.find_first_of("[=")));
   if (framework == nullptr) throw std::invalid_argument("no framework is installed as " + first);
   Build build = {.framework = framework->name,
                  .version = first.substr(first.rfind('=') + 1),
@@ -77,9 +78,9 @@ void add_declared(const Strings& row, std::vector<Build>& builds) {
                    .origin = Origin::declared,
                    .channel = channels.at(row.at(2)),
                    .cuda = Version(row.at(3)),
-                   .code = parse_architectures(row.at(4))};
+                   .code = facts::parse_architectures(row.at(4))};
     build.requirements = {fmt::format("{}=={}", build.framework, version)};
-    const std::string& index = framework_of_package(build.framework)->index;
+    const std::string& index = facts::framework_of_package(build.framework)->index;
     const std::string tag = "cu" + replace_all(row.at(3), ".", "");
     if (!index.empty() && build.channel != Channel::conda) build.requirements[0] += "+" + tag;
     if (!index.empty() && build.channel == Channel::index) build.index = index + tag;
@@ -94,7 +95,7 @@ void add_declared(const Strings& row, std::vector<Build>& builds) {
 std::vector<OfficialImage> read_images() {
   static const RE2 cuda_alone(R"(nvidia/cuda:(\d+\.\d+)[\d.]*-cudnn(\d?)-.*)");
   std::map<std::string, RE2> patterns;
-  for (const Framework& framework : frameworks()) {
+  for (const facts::Framework& framework : facts::frameworks()) {
     if (!framework.image.empty()) patterns.try_emplace(framework.name, framework.image);
   }
   std::vector<OfficialImage> images;
@@ -118,20 +119,20 @@ std::vector<OfficialImage> read_images() {
 }
 
 std::string nominal_file(const Build& build) {
-  const Framework& facts = *framework_of_package(build.framework);
+  const facts::Framework& facts = *facts::framework_of_package(build.framework);
   return fmt::format("{}/{}so", facts.folders.front(), facts.kernel_files.front());
 }
 
 FileTree declared_files(const Build& build) {
-  const Toolkit* toolkit = build.cuda ? toolkit_of(*build.cuda) : nullptr;
-  FatbinGroup group = unread_code(build.code, build.cuda);
+  const facts::Toolkit* toolkit = build.cuda ? facts::toolkit_of(*build.cuda) : nullptr;
+  FatbinGroup group = facts::unread_code(build.code, build.cuda);
   for (GpuImage& image : group.images) {
     if (image.kind == CodeKind::ptx && toolkit != nullptr) image.ptx_version = toolkit->ptx_version;
   }
   FileTree files;
   const bool for_cpu = !build.cuda && build.code.empty();
   files.add(nominal_file(build), for_cpu ? Binary() : Binary{.fatbins = {group}});
-  const Strings& build_files = framework_of_package(build.framework)->build_files;
+  const Strings& build_files = facts::framework_of_package(build.framework)->build_files;
   if (build.cuda && !build_files.empty())
     files.add(build_files.front(), Text{fmt::format("cuda = '{}'\n", build.cuda->text())});
   add_package_metadata(files, build.framework, build.version);
@@ -171,7 +172,7 @@ Inventory inventory_of(const Build& build) {
     const auto read = [&] { return read_wheel_entry(wheel, wheel_entry(wheel)); };
     inventory.files.merge(trees.get(wheel, read), pending_site);
   }
-  describe(inventory);
+  scan::describe(inventory);
   return inventory;
 }
 
@@ -190,4 +191,4 @@ void credit_build(const Build& build, CellResult& cell) {
   }
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::catalog

@@ -7,7 +7,7 @@
 #include "model/inventory.hpp"
 
 // Well-known builds, from the files of catalog/ that are embedded in the program.
-namespace envmatrix {
+namespace envmatrix::catalog {
 
 // Those that were read, then those that are declared.
 const std::vector<Build>& catalog_builds();
@@ -24,4 +24,4 @@ Inventory inventory_of(const Build& build);
 // Says how the build is known, and puts its name for that of a file that was never seen.
 void credit_build(const Build& build, CellResult& cell);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::catalog

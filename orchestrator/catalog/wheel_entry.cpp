@@ -11,18 +11,18 @@
 #include "facts/libraries.hpp"
 #include "specs/package_requirement.hpp"
 
-namespace envmatrix {
+namespace envmatrix::catalog {
 namespace {
 
 constexpr int machine_x86_64 = 62;
 const Strings kind_names = {"library", "program", "object"};
 
 bool is_gpu_library(const std::string& name) {
-  return library_family(name) != nullptr || framework_of_library(name) != nullptr;
+  return facts::library_family(name) != nullptr || facts::framework_of_library(name) != nullptr;
 }
 
 bool is_of_framework(const std::string& path) {
-  return std::ranges::any_of(frameworks(), [&](const Framework& framework) {
+  return std::ranges::any_of(facts::frameworks(), [&](const facts::Framework& framework) {
     return has(framework.folders, split(path, '/').front()) &&
            (starts_with_any(file_name(path), framework.entry_files) ||
             starts_with_any(file_name(path), framework.kernel_files));
@@ -162,7 +162,7 @@ FileTree read_wheel_entry(std::string_view wheel_name, std::string_view entry) {
   }
   FileTree tree;
   for (auto& [path, node] : files) tree.add(path, std::move(node));
-  const WheelName name(wheel_name);
+  const specs::WheelName name(wheel_name);
   add_package_metadata(tree, name.package, name.version);
   return tree;
 }
@@ -177,4 +177,4 @@ void add_package_metadata(FileTree& tree, const std::string& name, const std::st
   tree.add(folder + "RECORD", Text{record});
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::catalog

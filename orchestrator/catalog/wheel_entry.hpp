@@ -5,7 +5,7 @@
 
 #include "model/inventory.hpp"
 
-namespace envmatrix {
+namespace envmatrix::catalog {
 
 // What the catalog keeps of a scanned wheel: the files that bear on a verdict, with their fatbin
 // histograms and without their symbols. docs/catalog.md has the format.
@@ -17,4 +17,4 @@ FileTree read_wheel_entry(std::string_view wheel_name, std::string_view entry);
 // Records a package that owns the tree's libraries, as pip would.
 void add_package_metadata(FileTree& tree, const std::string& name, const std::string& version);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::catalog

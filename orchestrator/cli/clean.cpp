@@ -1,12 +1,13 @@
 #include "cli/commands.hpp"
 
-namespace envmatrix {
+namespace envmatrix::cli {
 
 ExitCode command_clean(const CleanOptions& options) {
   Progress progress(options.output.progress_style());
-  Fleet fleet(choose_runners(options.runners), default_cache_folder(), progress);
-  print_result(options.output.make_format()->cleaning(clean(fleet, options.request)));
+  runners::Fleet fleet(runners::choose_runners(options.runners), cache::default_cache_folder(),
+                       progress);
+  print_result(options.output.make_format()->cleaning(commands::clean(fleet, options.request)));
   return exit_answered;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::cli

@@ -5,7 +5,7 @@
 #include "cli/commands.hpp"
 #include "facts/frameworks.hpp"
 
-namespace envmatrix {
+namespace envmatrix::cli {
 namespace {
 
 CLI::App* add_command(CLI::App& app, const std::string& name, const std::string& description,
@@ -32,7 +32,7 @@ void add_driver_option(CLI::App* command, std::string& driver) {
       ->type_name("VERSION");
 }
 
-void add_runner_options(CLI::App* command, RunnerChoice& runners) {
+void add_runner_options(CLI::App* command, runners::RunnerChoice& runners) {
   command
       ->add_option(
           "--runner", runners.names,
@@ -133,7 +133,7 @@ CLI::App* add_inspect(CLI::App& app, InspectOptions& options) {
       "  envmatrix inspect pytorch/pytorch:2.1.2-cuda12.1-cudnn8-runtime\n"
       "  envmatrix inspect dist/my_ops-1.0-cp311-cp311-linux_x86_64.whl --gpu T4 --gpu H100@535",
       options.output);
-  InspectRequest& request = options.request;
+  commands::InspectRequest& request = options.request;
   inspect
       ->add_option("WHAT", request.what,
                    "A binary, wheel, conda package, folder, image archive or image")
@@ -165,7 +165,7 @@ CLI::App* add_explain(CLI::App& app, ExplainOptions& options) {
 
 std::string framework_choices() {
   Strings choices;
-  for (const Framework& framework : frameworks()) {
+  for (const facts::Framework& framework : facts::frameworks()) {
     choices.push_back(framework.name + (choices.empty() ? " (the catalog's default)" : ""));
     if (!framework.paired.empty()) choices.push_back(framework.paired);
   }
@@ -178,7 +178,7 @@ CLI::App* add_pick(CLI::App& app, PickOptions& options) {
                   "  envmatrix pick --framework torch --gpu \"GTX 1080 Ti\" --gpu \"RTX 4090\"\n"
                   "  envmatrix pick matrices/base-images.yaml --gpu A100@535 --devel --format ref",
                   options.run.output, {"ref"});
-  PickRequest& request = options.request;
+  commands::PickRequest& request = options.request;
   pick->add_option("MATRIX", options.run.matrix,
                    "Choose among its environments (default: the catalog)");
   add_gpu_option(pick, request.gpus, "It has to work on this GPU (default: the attached ones)");
@@ -324,4 +324,4 @@ ExitCode run_command_line(int argc, char** argv) {
   return code;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::cli

@@ -9,7 +9,7 @@
 #include "explain/explain.hpp"
 #include "report/format.hpp"
 
-namespace envmatrix {
+namespace envmatrix::cli {
 
 enum ExitCode : uint8_t {
   exit_answered = 0,
@@ -24,7 +24,7 @@ struct OutputOptions {
   bool verbose = false;
   bool quiet = false;
 
-  std::unique_ptr<Format> make_format() const;
+  std::unique_ptr<report::Format> make_format() const;
   Progress::Style progress_style() const;
 };
 
@@ -58,18 +58,18 @@ struct RunOptions {
   std::string base_image;
   std::string pull = "missing";
   bool no_catalog = false;
-  RunnerChoice runners;
+  runners::RunnerChoice runners;
   bool require_measured = false;
 };
 
 struct ExplainOptions {
   OutputOptions output;
-  ExplainRequest request;
+  explain::ExplainRequest request;
 };
 
 struct PickOptions {
   RunOptions run;  // with no matrix, only its output counts
-  PickRequest request;
+  commands::PickRequest request;
 };
 
 struct InitOptions {
@@ -81,7 +81,7 @@ struct InitOptions {
 
 struct InspectOptions {
   OutputOptions output;
-  InspectRequest request;
+  commands::InspectRequest request;
 };
 
 struct SavedOptions {
@@ -99,22 +99,22 @@ struct HistoryOptions {
 
 struct CleanOptions {
   OutputOptions output;
-  CleanRequest request;
-  RunnerChoice runners;
+  commands::CleanRequest request;
+  runners::RunnerChoice runners;
 };
 
 struct GpusOptions {
   OutputOptions output;
   bool known = false;
-  RunnerChoice runners;
+  runners::RunnerChoice runners;
 };
 
 struct DoctorOptions {
   OutputOptions output;
-  RunnerChoice runners;
+  runners::RunnerChoice runners;
 };
 
-std::vector<CellResult> run_unrecorded(const Matrix& matrix, const RunOptions& options);
+std::vector<CellResult> run_unrecorded(const matrix::Matrix& matrix, const RunOptions& options);
 
 ExitCode run_command_line(int argc, char** argv);
 
@@ -130,4 +130,4 @@ ExitCode command_clean(const CleanOptions& options);
 ExitCode command_gpus(const GpusOptions& options);
 ExitCode command_doctor(const DoctorOptions& options);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::cli

@@ -6,16 +6,16 @@
 #include "explain/reproduction.hpp"
 #include "util/stream_source.hpp"
 
-namespace envmatrix {
+namespace envmatrix::cli {
 namespace {
 
 Explanation read_and_explain(const ExplainOptions& options) {
-  ExplainRequest request = options.request;
+  explain::ExplainRequest request = options.request;
   const bool piped = request.name.empty() || request.name == "-";
   if (piped && isatty(STDIN_FILENO) != 0) std::fputs("Paste the log, then press Ctrl-D.\n", stderr);
   StreamSource source(piped ? "" : request.name);
   if (piped) request.name = "standard input";
-  return explain(source, request);
+  return explain::explain(source, request);
 }
 
 }  // namespace
@@ -23,9 +23,9 @@ Explanation read_and_explain(const ExplainOptions& options) {
 ExitCode command_explain(const ExplainOptions& options) {
   const Explanation explanation = read_and_explain(options);
   print_result(options.output.format == "matrix"
-                   ? reproducing_matrix(explanation)
+                   ? explain::reproducing_matrix(explanation)
                    : options.output.make_format()->explanation(explanation));
   return exit_answered;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::cli

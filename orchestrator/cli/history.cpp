@@ -5,17 +5,18 @@
 #include "history/stored_runs.hpp"
 #include "report/documents.hpp"
 
-namespace envmatrix {
+namespace envmatrix::cli {
 
 ExitCode command_report(const SavedOptions& options) {
   std::vector<Report> reports;
   for (const std::string& source : options.sources.empty() ? Strings{""} : options.sources)
-    reports.push_back(load_report(source));
-  Report report = merged(reports);
+    reports.push_back(history::load_report(source));
+  Report report = history::merged(reports);
   if (!options.report.baseline.empty())
     report.comparison = {
         options.report.baseline,
-        changes_between(as_baseline(load_report(options.report.baseline)), report.cells)};
+        history::changes_between(
+            history::as_baseline(history::load_report(options.report.baseline)), report.cells)};
   options.report.make_folder();
   options.report.deliver(options.output, report);
   return options.report.breaks_gate(report) ? exit_gate_broken : exit_answered;
@@ -25,18 +26,19 @@ ExitCode command_diff(const SavedOptions& options) {
   Strings sources = options.sources;
   if (!options.report.baseline.empty())
     sources = {options.report.baseline, sources.empty() ? "" : sources.back()};
-  const Report report = diff_of(sources);
-  print_result(options.output.format == "markdown" ? markdown_changes(*report.comparison)
+  const Report report = history::diff_of(sources);
+  print_result(options.output.format == "markdown" ? report::markdown_changes(*report.comparison)
                                                    : options.output.make_format()->diff(report));
   return options.report.breaks_gate(report) ? exit_gate_broken : exit_answered;
 }
 
 ExitCode command_history(const HistoryOptions& options) {
-  const std::unique_ptr<Format> format = options.output.make_format();
-  print_result(options.only.empty() ? format->runs(run_history(options.matrix, options.limit))
-                                    : format->cell_history(cell_history(
-                                          options.matrix, options.only, options.limit)));
+  const std::unique_ptr<report::Format> format = options.output.make_format();
+  print_result(options.only.empty()
+                   ? format->runs(history::run_history(options.matrix, options.limit))
+                   : format->cell_history(
+                         history::cell_history(options.matrix, options.only, options.limit)));
   return exit_answered;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::cli

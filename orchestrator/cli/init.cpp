@@ -6,15 +6,15 @@
 #include "util/error.hpp"
 #include "util/files.hpp"
 
-namespace envmatrix {
+namespace envmatrix::cli {
 
 ExitCode command_init(const InitOptions& options) {
   const fs::path file = options.file;
   std::error_code ignored;
   if (fs::exists(fs::symlink_status(file, ignored)))
     throw InputError(options.file + " exists already. Name another file, or remove it");
-  const std::string matrix = starter_matrix(options.source, options.gpus,
-                                            file.has_parent_path() ? file.parent_path() : ".");
+  const std::string matrix = commands::starter_matrix(
+      options.source, options.gpus, file.has_parent_path() ? file.parent_path() : ".");
   if (!file.empty()) write_file(fs::absolute(file), matrix);
   if (file.empty() || options.output.format == "json") {
     print_result(options.output.make_format()->starter(matrix));
@@ -24,4 +24,4 @@ ExitCode command_init(const InitOptions& options) {
   return exit_answered;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::cli

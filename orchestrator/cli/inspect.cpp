@@ -2,14 +2,14 @@
 
 #include "cli/commands.hpp"
 
-namespace envmatrix {
+namespace envmatrix::cli {
 namespace {
 
 Inspection read_and_judge(const InspectOptions& options) {
-  Engine engine;
+  docker::Engine engine;
   Progress progress(options.output.progress_style());
-  SourceContext sources = {engine, progress, default_cache_folder()};
-  return inspect(sources, options.request);
+  cache::SourceContext sources = {engine, progress, cache::default_cache_folder()};
+  return commands::inspect(sources, options.request);
 }
 
 }  // namespace
@@ -22,4 +22,4 @@ ExitCode command_inspect(const InspectOptions& options) {
   return all_work ? exit_answered : exit_gate_broken;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::cli

@@ -15,6 +15,7 @@ int print_error(const std::exception& error, int exit_code) {
 
 int main(int argc, char** argv) {
   using namespace envmatrix;
+  using namespace envmatrix::cli;
   catch_interrupts();
   try {
     return run_command_line(argc, argv);

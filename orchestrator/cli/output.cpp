@@ -7,7 +7,7 @@
 #include "report/json_format.hpp"
 #include "report/table_format.hpp"
 
-namespace envmatrix {
+namespace envmatrix::cli {
 namespace {
 
 bool is_capable_terminal(int descriptor) {
@@ -16,10 +16,11 @@ bool is_capable_terminal(int descriptor) {
 
 }  // namespace
 
-std::unique_ptr<Format> OutputOptions::make_format() const {
-  if (format == "json") return json_format();
+std::unique_ptr<report::Format> OutputOptions::make_format() const {
+  if (format == "json") return report::json_format();
   const bool colour = is_capable_terminal(STDOUT_FILENO) && !environment_variable("NO_COLOR");
-  return table_format(colour ? Colour::on : Colour::off, verbose ? Detail::all : Detail::usual);
+  return report::table_format(colour ? report::Colour::on : report::Colour::off,
+                              verbose ? report::Detail::all : report::Detail::usual);
 }
 
 Progress::Style OutputOptions::progress_style() const {
@@ -35,4 +36,4 @@ void print_result(const std::string& text) {
     throw InfrastructureError(std::string("cannot write the result: ") + std::strerror(errno));
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::cli

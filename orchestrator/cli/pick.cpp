@@ -4,14 +4,14 @@
 #include "prepare/upstream.hpp"
 #include "util/display.hpp"
 
-namespace envmatrix {
+namespace envmatrix::cli {
 namespace {
 
 Choice pick(const PickOptions& options) {
-  if (options.run.matrix.empty()) return pick_from_catalog(options.request);
-  Matrix matrix(options.run.matrix, live_upstream());
-  return pick_from_matrix(options.request, matrix,
-                          [&] { return run_unrecorded(matrix, options.run); });
+  if (options.run.matrix.empty()) return commands::pick_from_catalog(options.request);
+  matrix::Matrix matrix(options.run.matrix, prepare::live_upstream());
+  return commands::pick_from_matrix(options.request, matrix,
+                                    [&] { return run_unrecorded(matrix, options.run); });
 }
 
 }  // namespace
@@ -29,4 +29,4 @@ ExitCode command_pick(const PickOptions& options) {
   return choice.untested > 0 ? exit_not_tested : exit_answered;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::cli

@@ -6,7 +6,7 @@
 #include "report/documents.hpp"
 #include "util/error.hpp"
 
-namespace envmatrix {
+namespace envmatrix::cli {
 
 void ReportOptions::make_folder() const {
   std::error_code unusable;
@@ -16,13 +16,13 @@ void ReportOptions::make_folder() const {
 
 void ReportOptions::deliver(const OutputOptions& output, const Report& report) const {
   static const std::map<std::string, std::string (*)(const Report&)> documents = {
-      {"markdown", markdown_report},
-      {"csv", csv_report},
-      {"junit", junit_report},
-      {"html", html_report}};
+      {"markdown", report::markdown_report},
+      {"csv", report::csv_report},
+      {"junit", report::junit_report},
+      {"html", report::html_report}};
   print_result(documents.contains(output.format) ? documents.at(output.format)(report)
                                                  : output.make_format()->run(report));
-  if (!folder.empty()) write_report_folder(folder, report);
+  if (!folder.empty()) report::write_report_folder(folder, report);
 }
 
 bool ReportOptions::breaks_gate(const Report& report) const {
@@ -36,4 +36,4 @@ bool ReportOptions::breaks_gate(const Report& report) const {
   });
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::cli

@@ -8,7 +8,7 @@
 #include "run/matrix_run.hpp"
 #include "util/clock.hpp"
 
-namespace envmatrix {
+namespace envmatrix::cli {
 namespace {
 
 // What a run works with. Its progress lines go when it does.
@@ -17,47 +17,50 @@ class RunSession {
   explicit RunSession(const RunOptions& options)
       : options_(options),
         progress_(options.output.progress_style()),
-        fleet_(choose_runners(options.runners), default_cache_folder(), progress_),
+        fleet_(runners::choose_runners(options.runners), cache::default_cache_folder(), progress_),
         record_(progress_) {
     if (options.require_measured && options.mode == "predict")
       throw InputError("--require-measured cannot go with --mode predict, which measures nothing");
   }
 
-  std::vector<CellResult> run(const Matrix& matrix) {
-    const Mode mode = options_.mode == "predict"     ? Mode::predict
-                      : options_.mode == "container" ? Mode::container
-                                                     : Mode::automatic;
+  std::vector<CellResult> run(const matrix::Matrix& matrix) {
+    const run::Mode mode = options_.mode == "predict"     ? run::Mode::predict
+                           : options_.mode == "container" ? run::Mode::container
+                                                          : run::Mode::automatic;
     const size_t jobs =
         options_.jobs > 0 ? options_.jobs : std::clamp(std::thread::hardware_concurrency(), 2U, 8U);
-    const RunSettings settings = {mode,
-                                  jobs,
-                                  options_.retries,
-                                  options_.require_measured,
-                                  default_cache_folder(),
-                                  options_.pull == "always" ? Pull::always : Pull::if_missing,
-                                  options_.base_image,
-                                  options_.no_catalog ? Catalog::ignore : Catalog::use};
-    return run_matrix(matrix, fleet_, settings, record_, progress_);
+    const run::RunSettings settings = {
+        mode,
+        jobs,
+        options_.retries,
+        options_.require_measured,
+        cache::default_cache_folder(),
+        options_.pull == "always" ? cache::Pull::always : cache::Pull::if_missing,
+        options_.base_image,
+        options_.no_catalog ? cache::Catalog::ignore : cache::Catalog::use};
+    return run::run_matrix(matrix, fleet_, settings, record_, progress_);
   }
 
   // Whether all of it was stored.
-  bool run_and_record(const Matrix& matrix, const std::optional<Report>& baseline, Report& report) {
-    using Start = Recording::Start;
+  bool run_and_record(const matrix::Matrix& matrix, const std::optional<Report>& baseline,
+                      Report& report) {
+    using Start = run::Recording::Start;
     if (!options_.no_store) {
-      record_.open(report,
-                   {matrix_key(options_.matrix),
-                    options_.only.empty() ? Store::Scope::whole : Store::Scope::some_cells,
-                    options_.resume          ? Start::resume
-                    : options_.rerun.empty() ? Start::anew
-                                             : Start::rerun_failed,
-                    options_.fresh ? Recording::Reuse::nothing : Recording::Reuse::unchanged},
-                   fleet_);
+      record_.open(
+          report,
+          {history::matrix_key(options_.matrix),
+           options_.only.empty() ? history::Store::Scope::whole : history::Store::Scope::some_cells,
+           options_.resume          ? Start::resume
+           : options_.rerun.empty() ? Start::anew
+                                    : Start::rerun_failed,
+           options_.fresh ? run::Recording::Reuse::nothing : run::Recording::Reuse::unchanged},
+          fleet_);
     }
     report.cells = run(matrix);
     report.broken_expectations = matrix.broken_expectations(report.cells);
     if (baseline) {
       report.comparison = {options_.report.baseline,
-                           changes_between(as_baseline(*baseline), report.cells)};
+                           history::changes_between(history::as_baseline(*baseline), report.cells)};
       if (!options_.only.empty())
         std::erase_if(report.comparison->changes,
                       [](const Change& change) { return change.kind == ChangeKind::gone; });
@@ -73,13 +76,13 @@ class RunSession {
  private:
   const RunOptions& options_;
   Progress progress_;
-  Fleet fleet_;
-  RunRecord record_;
+  runners::Fleet fleet_;
+  run::RunRecord record_;
 };
 
 }  // namespace
 
-std::vector<CellResult> run_unrecorded(const Matrix& matrix, const RunOptions& options) {
+std::vector<CellResult> run_unrecorded(const matrix::Matrix& matrix, const RunOptions& options) {
   return RunSession(options).run(matrix);
 }
 
@@ -87,14 +90,14 @@ ExitCode command_run(const RunOptions& options) {
   const OutputOptions& output = options.output;
   if (options.dry_run && output.format != "table" && output.format != "json")
     throw InputError("--dry-run prints a table or JSON only");
-  Matrix matrix(options.matrix, live_upstream());
+  matrix::Matrix matrix(options.matrix, prepare::live_upstream());
   matrix.keep_only(options.only);
   if (options.dry_run) {
     print_result(output.make_format()->dry_run(matrix.cells()));
     return exit_answered;
   }
   std::optional<Report> baseline;
-  if (!options.report.baseline.empty()) baseline = load_report(options.report.baseline);
+  if (!options.report.baseline.empty()) baseline = history::load_report(options.report.baseline);
   options.report.make_folder();
 
   Report report = {.name = matrix.name(),
@@ -117,4 +120,4 @@ ExitCode command_run(const RunOptions& options) {
                                                                     : exit_answered;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::cli

@@ -11,23 +11,23 @@
 #include "util/clock.hpp"
 #include "util/liveness.hpp"
 
-namespace envmatrix {
+namespace envmatrix::commands {
 namespace {
 
 constexpr std::time_t day = std::time_t{24} * 60 * 60;
 
 // Whether a run is going on.
 bool prune_runs(const CleanRequest& request, std::time_t before, Cleaning& cleaning) {
-  if (!fs::exists(default_store_file())) return false;
-  Store store(default_store_file());
+  if (!fs::exists(history::default_store_file())) return false;
+  history::Store store(history::default_store_file());
   std::set<std::string> with_baseline;
   std::vector<int64_t> old;
   std::vector<int64_t> needed;
   bool any_alive = false;
-  for (const Store::Run& run : store.runs("", INT32_MAX)) {
+  for (const history::Store::Run& run : store.runs("", INT32_MAX)) {
     const RunSummary& summary = run.summary;
     const bool alive = !summary.finished && life_of(run.owner) == Life::alive;
-    const bool baseline = summary.finished && run.scope == Store::Scope::whole &&
+    const bool baseline = summary.finished && run.scope == history::Store::Scope::whole &&
                           with_baseline.insert(summary.matrix).second;
     if (baseline) append(needed, store.baseline_runs(summary.id));
     any_alive = any_alive || alive;
@@ -58,14 +58,14 @@ void prune_folder(const fs::path& folder, std::time_t before, Cleaning& cleaning
   }
 }
 
-void prune_engine(Engine& engine, std::time_t strangers, std::optional<std::time_t> images,
+void prune_engine(docker::Engine& engine, std::time_t strangers, std::optional<std::time_t> images,
                   Cleaning& cleaning) {
   try {
-    std::vector<Made> made = leftovers(engine, strangers);
-    if (images) append(made, built_images(engine, *images));
-    for (const Made& one : made) {
+    std::vector<docker::Made> made = docker::leftovers(engine, strangers);
+    if (images) append(made, docker::built_images(engine, *images));
+    for (const docker::Made& one : made) {
       const std::string name = one.kind + " " + one.name;
-      if (cleaning.dry_run || remove_made(engine, one)) {
+      if (cleaning.dry_run || docker::remove_made(engine, one)) {
         cleaning.in_engine.push_back(name);
       } else {
         cleaning.notes.push_back("The engine keeps " + name + ", which is in use.");
@@ -78,7 +78,7 @@ void prune_engine(Engine& engine, std::time_t strangers, std::optional<std::time
 
 }  // namespace
 
-Cleaning clean(Fleet& fleet, const CleanRequest& request) {
+Cleaning clean(runners::Fleet& fleet, const CleanRequest& request) {
   const std::time_t now = std::time(nullptr);
   const std::time_t before = now + 1 - (request.all ? 0 : request.days * day);
   Cleaning cleaning = {request.dry_run};
@@ -89,12 +89,12 @@ Cleaning clean(Fleet& fleet, const CleanRequest& request) {
   // By name, since ENVMATRIX_HOME may be a folder that had a cache/ of its own.
   for (const char* folder :
        {"conda", "inventories", "packages", "resolved", "runners", "sif", "tmp", "wheels"}) {
-    if (!busy) prune_folder(default_cache_folder() / folder, before, cleaning);
+    if (!busy) prune_folder(cache::default_cache_folder() / folder, before, cleaning);
   }
-  for (Engine* engine : fleet.engines())
+  for (docker::Engine* engine : fleet.engines())
     prune_engine(*engine, now - day, busy ? std::nullopt : std::optional(before), cleaning);
   if (!request.dry_run && !fleet.is_default()) fleet.remove_leftovers();  // a cluster's Jobs
   return cleaning;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::commands

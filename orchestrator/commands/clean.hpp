@@ -3,7 +3,7 @@
 #include "model/cleaning.hpp"
 #include "runners/fleet.hpp"
 
-namespace envmatrix {
+namespace envmatrix::commands {
 
 struct CleanRequest {
   int days = 30;  // what is younger stays
@@ -13,6 +13,6 @@ struct CleanRequest {
 
 // Prunes stored runs, cached files, and what envmatrix made in the engine. The last finished run of
 // each matrix stays unless all is asked for, and a live run always keeps what it has.
-Cleaning clean(Fleet& fleet, const CleanRequest& request);
+Cleaning clean(runners::Fleet& fleet, const CleanRequest& request);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::commands

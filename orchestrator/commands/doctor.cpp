@@ -7,12 +7,12 @@
 #include "packages/pip_settings.hpp"
 #include "util/display.hpp"
 
-namespace envmatrix {
+namespace envmatrix::commands {
 namespace {
 
 using enum Diagnosis::State;
 
-Diagnosis examine_engine(Runner& runner) {
+Diagnosis examine_engine(runners::Runner& runner) {
   try {
     return {"engine", ok, runner.description()};
   } catch (const InfrastructureError& error) {
@@ -29,26 +29,26 @@ std::string listed(const std::vector<Device>& devices) {
   return join(names, ", ");
 }
 
-Diagnosis examine_toolkit(const Diagnosis& engine, Fleet& fleet) {
+Diagnosis examine_toolkit(const Diagnosis& engine, runners::Fleet& fleet) {
   const std::string name = "nvidia-toolkit";
   if (engine.state != ok)
     return {name, absent, "not tested, as there is no engine", "Get an engine first."};
-  const GpuSearch& found = fleet.local().gpus();
+  const runners::GpuSearch& found = fleet.local().gpus();
   if (!found.devices.empty()) return {name, ok, "containers get " + listed(found.devices)};
   const bool needed =
-      found.problem == GpuSearch::Problem::broken || !fleet.host().gpus().devices.empty();
+      found.problem == runners::GpuSearch::Problem::broken || !fleet.host().gpus().devices.empty();
   return {name, needed ? broken : absent, found.why_none, found.fix};
 }
 
-Diagnosis examine_runner(Runner& runner) {
+Diagnosis examine_runner(runners::Runner& runner) {
   const std::string name = "runner " + runner.name();
-  const GpuSearch& found = runner.gpus();
-  if (found.problem == GpuSearch::Problem::unreachable)
+  const runners::GpuSearch& found = runner.gpus();
+  if (found.problem == runners::GpuSearch::Problem::unreachable)
     return {name, broken, found.why_none, found.fix};
   try {
     const std::string description = runner.description() + ": ";
     if (!found.devices.empty()) return {name, ok, description + listed(found.devices)};
-    return {name, found.problem == GpuSearch::Problem::broken ? broken : absent,
+    return {name, found.problem == runners::GpuSearch::Problem::broken ? broken : absent,
             description + found.why_none, found.fix};
   } catch (const InfrastructureError& error) {
     const Finding problem = not_tested(error);
@@ -56,13 +56,13 @@ Diagnosis examine_runner(Runner& runner) {
   }
 }
 
-void examine_driver(const GpuSearch& host, const GpuSearch* containers,
+void examine_driver(const runners::GpuSearch& host, const runners::GpuSearch* containers,
                     std::vector<Diagnosis>& all) {
-  const GpuSearch& found =
+  const runners::GpuSearch& found =
       host.devices.empty() && containers != nullptr && !containers->devices.empty() ? *containers
                                                                                     : host;
   if (found.devices.empty()) {
-    all.push_back({"driver", found.problem == GpuSearch::Problem::broken ? broken : absent,
+    all.push_back({"driver", found.problem == runners::GpuSearch::Problem::broken ? broken : absent,
                    found.why_none, found.fix});
     all.push_back({"gpus", absent, "none",
                    "Every cell is predicted. To measure, run on a machine with the GPU."});
@@ -107,7 +107,7 @@ Diagnosis examine_disk(const fs::path& cache_folder) {
 
 }  // namespace
 
-std::vector<Diagnosis> examine_host(Fleet& fleet, const fs::path& cache_folder) {
+std::vector<Diagnosis> examine_host(runners::Fleet& fleet, const fs::path& cache_folder) {
   std::vector<Diagnosis> all = {examine_engine(fleet.local())};
   if (has(fleet.listed(), &fleet.local())) {
     all.push_back(examine_toolkit(all.front(), fleet));
@@ -115,22 +115,22 @@ std::vector<Diagnosis> examine_host(Fleet& fleet, const fs::path& cache_folder) 
                    all);
   }
   if (!fleet.is_default()) {
-    search_together(fleet.listed());
-    for (Runner* runner : fleet.listed()) all.push_back(examine_runner(*runner));
+    runners::search_together(fleet.listed());
+    for (runners::Runner* runner : fleet.listed()) all.push_back(examine_runner(*runner));
   }
   all.push_back(examine_wsl());
   all.push_back(examine_disk(cache_folder));
-  const Strings& python = python_with_pip();
+  const Strings& python = packages::python_with_pip();
   all.push_back(
       python.empty()
           ? Diagnosis{"pip", absent, "no Python with pip, and no uv, is on PATH",
                       "For `pip` environments, install python3-pip or uv."}
           : Diagnosis{"pip", ok, "through " + find_program(python.front()).value_or("").string()});
-  const std::optional<fs::path> conda = find_conda_client();
+  const std::optional<fs::path> conda = packages::find_conda_client();
   all.push_back(conda ? Diagnosis{"conda", ok, *conda}
                       : Diagnosis{"conda", absent, "no micromamba, mamba or conda is on PATH",
                                   "For `conda` environments, install one of them."});
   return all;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::commands

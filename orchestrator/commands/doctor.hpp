@@ -5,9 +5,9 @@
 #include "model/diagnosis.hpp"
 #include "runners/fleet.hpp"
 
-namespace envmatrix {
+namespace envmatrix::commands {
 
 // What this host and the runners have of what envmatrix can use, and how to fix what they lack.
-std::vector<Diagnosis> examine_host(Fleet& fleet, const fs::path& cache_folder);
+std::vector<Diagnosis> examine_host(runners::Fleet& fleet, const fs::path& cache_folder);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::commands

@@ -3,7 +3,7 @@
 #include "cache/context.hpp"
 #include "model/inspection.hpp"
 
-namespace envmatrix {
+namespace envmatrix::commands {
 
 struct InspectRequest {
   std::string what;
@@ -14,6 +14,6 @@ struct InspectRequest {
 
 // With no GPU named, an image that cannot be had is thrown: InputError if it does not exist, and
 // InfrastructureError if it could not be read.
-Inspection inspect(SourceContext& context, const InspectRequest& request);
+Inspection inspect(cache::SourceContext& context, const InspectRequest& request);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::commands

@@ -13,7 +13,7 @@
 #include "util/error.hpp"
 #include "yaml/document.hpp"
 
-namespace envmatrix {
+namespace envmatrix::commands {
 namespace {
 
 std::optional<Version> version_option(const char* option, const std::string& text,
@@ -25,25 +25,26 @@ std::optional<Version> version_option(const char* option, const std::string& tex
 }
 
 std::string framework_named(const std::string& typed) {
-  std::string name = package_name(trim(typed));
+  std::string name = specs::package_name(trim(typed));
   Strings known;
-  for (const Framework& framework : frameworks()) {
+  for (const facts::Framework& framework : facts::frameworks()) {
     if (name.empty() || name == framework.paired) return name;
-    if (framework_of_package(name) == &framework || framework.log.aliases.contains(name))
+    if (facts::framework_of_package(name) == &framework || framework.log.aliases.contains(name))
       return framework.name;
     known.push_back(framework.name);
     if (!framework.paired.empty()) known.push_back(framework.paired);
   }
-  throw InputError(fmt::format("unknown framework \"{}\".{}", typed, suggestion(name, known)));
+  throw InputError(
+      fmt::format("unknown framework \"{}\".{}", typed, yaml::suggestion(name, known)));
 }
 
 struct PickCriteria {
   Strings gpus;
   std::vector<Target> targets;
   std::string framework;
-  SpecifierSet versions;
+  specs::SpecifierSet versions;
   std::optional<Version> python;
-  Preference preference;
+  search::Preference preference;
 
   explicit PickCriteria(const PickRequest& request)
       : python(version_option("--python", request.python, "3.10")),
@@ -53,15 +54,15 @@ struct PickCriteria {
     framework = framework_named(request.framework.substr(0, range));
     Strings ranges = {request.framework.substr(range), request.versions};
     std::erase(ranges, "");
-    versions = SpecifierSet::from_typed(join(ranges, ","));
+    versions = specs::SpecifierSet::from_typed(join(ranges, ","));
     if (python && python->size() < 2)
       throw InputError("--python " + request.python + ": write it as 3.10");
-    for (const AskedGpu& gpu :
-         asked_gpus(request.gpus.empty() ? Strings{"local"} : request.gpus, request.driver))
+    for (const runners::AskedGpu& gpu : runners::asked_gpus(
+             request.gpus.empty() ? Strings{"local"} : request.gpus, request.driver))
       add(gpu);
   }
 
-  void add(const AskedGpu& gpu) {
+  void add(const runners::AskedGpu& gpu) {
     constexpr size_t most_gpus = 16;
     const Target& target = gpu.target;
     if (!target.gpu)
@@ -79,10 +80,10 @@ struct PickCriteria {
   }
 };
 
-Contender catalog_contender(const AnalyzedBuild& build, const PickCriteria& criteria,
-                            const PickRequest& request) {
-  const InstallSpec spec = install_spec_of(build, criteria.python);
-  Contender contender = {
+search::Contender catalog_contender(const search::AnalyzedBuild& build,
+                                    const PickCriteria& criteria, const PickRequest& request) {
+  const InstallSpec spec = search::install_spec_of(build, criteria.python);
+  search::Contender contender = {
       {build.title(), join(spec.conda.empty() ? spec.pip : spec.conda, " "), spec.command()},
       build.build().release()};
   Candidate& candidate = contender.candidate;
@@ -92,7 +93,8 @@ Contender catalog_contender(const AnalyzedBuild& build, const PickCriteria& crit
   }
   const bool wants_image = request.devel || request.image;
   const OfficialImage* image =
-      image_for(build, criteria.targets, request.devel ? Compiler::needed : Compiler::not_needed);
+      search::image_for(build, criteria.targets,
+                        request.devel ? search::Compiler::needed : search::Compiler::not_needed);
   if (image != nullptr && criteria.python && !image->framework.empty() && !wants_image &&
       !build.needs_system_cuda())
     image = nullptr;  // it has a Python of its makers' choosing
@@ -142,11 +144,11 @@ Candidate candidate_of(const Cell& cell) {
 
 // Nothing if the cell holds another framework, or none.
 std::optional<std::string> framework_version(const CellResult& cell, const std::string& wanted) {
-  for (const Framework& framework : frameworks()) {
+  for (const facts::Framework& framework : facts::frameworks()) {
     const bool paired = wanted == framework.paired && cell.packages.contains(wanted);
     if (!wanted.empty() && wanted != framework.name && !paired) continue;
     for (const auto& [package, version] : cell.packages) {
-      if (framework_of_package(package) == &framework) return version;
+      if (facts::framework_of_package(package) == &framework) return version;
     }
   }
   return std::nullopt;
@@ -155,7 +157,7 @@ std::optional<std::string> framework_version(const CellResult& cell, const std::
 std::string unmet_criterion(const CellResult& cell, const PickCriteria& criteria,
                             const PickRequest& request) {
   const auto version =
-      PackageVersion::parse(framework_version(cell, criteria.framework).value_or(""));
+      specs::PackageVersion::parse(framework_version(cell, criteria.framework).value_or(""));
   if (!criteria.framework.empty() && !version)
     return fmt::format("It does not hold {}.", criteria.framework);
   if (!criteria.versions.empty() && !(version && criteria.versions.holds(*version)))
@@ -170,20 +172,20 @@ std::string unmet_criterion(const CellResult& cell, const PickCriteria& criteria
 
 Choice pick_from_catalog(const PickRequest& request) {
   const PickCriteria criteria(request);
-  const CatalogBuilds& known_builds =
-      builds_of(criteria.framework.empty() ? frameworks().front().name : criteria.framework);
-  std::vector<Contender> contenders;
+  const search::CatalogBuilds& known_builds = search::builds_of(
+      criteria.framework.empty() ? facts::frameworks().front().name : criteria.framework);
+  std::vector<search::Contender> contenders;
   for (const auto& analyzed : known_builds) {
     const Build& build = analyzed->build();
-    if (is_installable(*analyzed, known_builds) &&
-        criteria.versions.holds(PackageVersion::parse(build.version).value()) &&
+    if (search::is_installable(*analyzed, known_builds) &&
+        criteria.versions.holds(specs::PackageVersion::parse(build.version).value()) &&
         (!criteria.python || has(build.pythons, criteria.python->major_minor().text())))
       contenders.push_back(catalog_contender(*analyzed, criteria, request));
   }
-  return choose(std::move(contenders), criteria.gpus, criteria.preference);
+  return search::choose(std::move(contenders), criteria.gpus, criteria.preference);
 }
 
-Choice pick_from_matrix(const PickRequest& request, Matrix& matrix,
+Choice pick_from_matrix(const PickRequest& request, matrix::Matrix& matrix,
                         const std::function<std::vector<CellResult>()>& run) {
   const PickCriteria criteria(request);
   std::vector<std::pair<std::string, Target>> targets;
@@ -192,10 +194,10 @@ Choice pick_from_matrix(const PickRequest& request, Matrix& matrix,
     targets.emplace_back(criteria.gpus[i], criteria.targets[i]);
   matrix.replace_gpus(targets);
   const std::vector<CellResult> results = run();
-  std::vector<Contender> contenders;
+  std::vector<search::Contender> contenders;
   for (size_t first = 0; first < results.size(); first += targets.size()) {
     const CellResult& cell = results[first];
-    Contender contender = {
+    search::Contender contender = {
         candidate_of(matrix.cells()[first]),
         Version::parse_start(framework_version(cell, criteria.framework).value_or(""))
             .value_or(Version()),
@@ -206,10 +208,10 @@ Choice pick_from_matrix(const PickRequest& request, Matrix& matrix,
       contender.candidate.cells.push_back(results[first + i]);
     contenders.push_back(std::move(contender));
   }
-  Choice choice = choose(std::move(contenders), criteria.gpus, criteria.preference);
+  Choice choice = search::choose(std::move(contenders), criteria.gpus, criteria.preference);
   choice.untested =
       static_cast<size_t>(std::ranges::count(results, Verdict::error, &CellResult::verdict));
   return choice;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::commands

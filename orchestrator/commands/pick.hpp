@@ -5,7 +5,7 @@
 #include "matrix/matrix.hpp"
 #include "model/choice.hpp"
 
-namespace envmatrix {
+namespace envmatrix::commands {
 
 struct PickRequest {
   Strings gpus;  // as typed; none for the attached ones
@@ -22,7 +22,7 @@ struct PickRequest {
 // Both throw InputError.
 Choice pick_from_catalog(const PickRequest& request);
 // Puts the request's GPUs in place of the matrix's own, and has `run` judge its cells.
-Choice pick_from_matrix(const PickRequest& request, Matrix& matrix,
+Choice pick_from_matrix(const PickRequest& request, matrix::Matrix& matrix,
                         const std::function<std::vector<CellResult>()>& run);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::commands

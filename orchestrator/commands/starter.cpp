@@ -12,7 +12,7 @@
 #include "util/text_encoding.hpp"
 #include "yaml/document.hpp"
 
-namespace envmatrix {
+namespace envmatrix::commands {
 namespace {
 
 const Strings usual_sources = {"environment.yml", "environment.yaml", "requirements.txt",
@@ -20,7 +20,7 @@ const Strings usual_sources = {"environment.yml", "environment.yaml", "requireme
 
 class Starter {
  public:
-  Starter(const fs::path& folder, MatrixWriter& out)
+  Starter(const fs::path& folder, matrix::MatrixWriter& out)
       : folder_(fs::weakly_canonical(fs::absolute(folder))), out_(out) {}
 
   void from_file(const fs::path& file) {
@@ -32,7 +32,7 @@ class Starter {
     const std::string text = decode_text(read_file(file), file);
     static const RE2 from_line(R"((?mi)^\s*FROM\s+\S)");
     if (file.extension() == ".yml" || file.extension() == ".yaml") {
-      from_conda(Document(file, text, "A conda file lists `dependencies`"));
+      from_conda(yaml::Document(file, text, "A conda file lists `dependencies`"));
     } else if (RE2::PartialMatch(text, from_line)) {
       from_dockerfile(file, text);
     } else if (contains(lower(file.filename().string()), "dockerfile")) {
@@ -62,7 +62,7 @@ class Starter {
     out_.close_map();
   }
 
-  void add_pip_entry(const Document& document, const std::string& entry) {
+  void add_pip_entry(const yaml::Document& document, const std::string& entry) {
     static const RE2 option(R"((-[rif]|--[\w-]+)[ =]*(\S.*))");
     static const std::map<std::string, std::string> keys = {
         {"-r", "requirements"},        {"--requirement", "requirements"},    {"-i", "index"},
@@ -81,17 +81,17 @@ class Starter {
     }
   }
 
-  void from_conda(const Document& document) {
+  void from_conda(const yaml::Document& document) {
     static const RE2 python(R"(python *==? *(\d\.\d+)\b.*)");
-    const Node* dependencies = document.root().find("dependencies");
+    const yaml::Node* dependencies = document.root().find("dependencies");
     if (dependencies == nullptr)
       document.fail(document.root(),
                     "this is not a conda environment file: it has no `dependencies`");
     std::string python_version;
-    for (const Node* item : Document::list(dependencies)) {
+    for (const yaml::Node* item : yaml::Document::list(dependencies)) {
       std::string version;
-      if (item->kind == Node::Kind::map) {
-        for (const Node* entry : Document::list(item->find("pip")))
+      if (item->kind == yaml::Node::Kind::map) {
+        for (const yaml::Node* entry : yaml::Document::list(item->find("pip")))
           add_pip_entry(document, std::string(trim(document.text(*entry, "a pip entry"))));
       } else if (RE2::FullMatch(document.text(*item, "a dependency"), python, &version)) {
         python_version = version;
@@ -99,7 +99,7 @@ class Starter {
         lists_["conda"].push_back(item->text);
       }
     }
-    for (const Node* channel : Document::list(document.root().find("channels"))) {
+    for (const yaml::Node* channel : yaml::Document::list(document.root().find("channels"))) {
       if (document.text(*channel, "a channel") != "nodefaults")
         lists_["channels"].push_back(without_credentials(channel->text));
     }
@@ -111,7 +111,7 @@ class Starter {
       if (key == "index") {
         out_.add(key, values.back());
       } else {
-        out_.add(key, values, MatrixWriter::Layout::line_each);
+        out_.add(key, values, matrix::MatrixWriter::Layout::line_each);
       }
     }
     for (const std::string& entry : left_out_)
@@ -120,12 +120,13 @@ class Starter {
   }
 
   fs::path folder_;
-  MatrixWriter& out_;
+  matrix::MatrixWriter& out_;
   std::map<std::string, Strings> lists_;
   Strings left_out_;
 };
 
-void write_environment(const std::string& source, const fs::path& folder, MatrixWriter& out) {
+void write_environment(const std::string& source, const fs::path& folder,
+                       matrix::MatrixWriter& out) {
   std::error_code ignored;
   if (source.empty() || fs::is_directory(source, ignored)) {
     for (const std::string& name : usual_sources) {
@@ -137,7 +138,7 @@ void write_environment(const std::string& source, const fs::path& folder, Matrix
                                  source.empty() ? "this folder" : source));
   }
   if (fs::is_regular_file(source, ignored)) return Starter(folder, out).from_file(source);
-  if (!parse_reference(source) ||
+  if (!specs::parse_reference(source) ||
       has(Strings{".txt", ".in", ".yml", ".yaml"}, fs::path(source).extension()))
     throw InputError(source + " is neither a file that exists nor the name of an image");
   out.add("image", source);
@@ -146,9 +147,9 @@ void write_environment(const std::string& source, const fs::path& folder, Matrix
 }  // namespace
 
 std::string starter_matrix(const std::string& source, const Strings& gpus, const fs::path& folder) {
-  for (const std::string& gpu : gpus) parse_target(gpu);
+  for (const std::string& gpu : gpus) facts::parse_target(gpu);
   const Strings one_of_each = {"GTX 1080 Ti", "V100", "T4", "A100", "RTX 4090", "H100", "RTX 5090"};
-  MatrixWriter out(
+  matrix::MatrixWriter out(
       "Run this file with `envmatrix run`. Each combination of the axes is a cell of the table.");
   out.open_map("matrix");
   out.add("gpu", gpus.empty() ? one_of_each : gpus);
@@ -172,4 +173,4 @@ expect:
   return out.finish();
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::commands

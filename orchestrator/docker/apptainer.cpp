@@ -2,7 +2,7 @@
 
 #include "util/error.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 
 fs::path apptainer_program() {
   if (const std::optional<fs::path> program = find_program("apptainer")) return *program;
@@ -20,4 +20,4 @@ std::string run_apptainer(Command command, const fs::path& scratch) {
   return result.output;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

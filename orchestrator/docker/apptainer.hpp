@@ -3,7 +3,7 @@
 #include "util/files.hpp"
 #include "util/process.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 
 // These throw InfrastructureError.
 
@@ -13,4 +13,4 @@ fs::path apptainer_program();
 // it printed.
 std::string run_apptainer(Command command, const fs::path& scratch);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

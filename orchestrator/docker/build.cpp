@@ -10,7 +10,7 @@
 #include "util/json.hpp"
 #include "util/process.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 namespace {
 
 constexpr size_t kept_log = size_t{32} << 10U;
@@ -181,4 +181,4 @@ BuildOutcome build_dockerfile(Engine& engine, const DockerfileBuild& build, cons
              : outcome;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

@@ -7,7 +7,7 @@
 #include "docker/images.hpp"
 #include "model/environment.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 
 struct BuildOutcome {
   std::optional<Image> image;
@@ -37,4 +37,4 @@ bool needs_buildkit(const std::string& dockerfile);
 // The images that its FROM lines and COPY --from name, with build arguments filled in.
 Strings base_images_of(const std::string& dockerfile, std::map<std::string, std::string> args);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

@@ -7,7 +7,7 @@
 #include "util/text.hpp"
 #include "util/text_encoding.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 namespace {
 
 std::string glob_to_expression(std::string_view glob) {
@@ -85,4 +85,4 @@ TarContents build_context(const fs::path& folder, const fs::path& dockerfile) {
   return context;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

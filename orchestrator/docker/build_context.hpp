@@ -10,7 +10,7 @@ namespace re2 {
 class RE2;
 }
 
-namespace envmatrix {
+namespace envmatrix::docker {
 
 // The patterns of a .dockerignore file, which the client has to apply.
 class DockerIgnore {
@@ -37,4 +37,4 @@ inline const std::string dockerfile_in_context = ".envmatrix.Dockerfile";
 
 TarContents build_context(const fs::path& folder, const fs::path& dockerfile);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

@@ -3,7 +3,7 @@
 #include "util/error.hpp"
 #include "util/text.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 
 fs::path config_folder() {
   if (const auto folder = environment_variable("DOCKER_CONFIG")) return *folder;
@@ -20,4 +20,4 @@ Json read_config() {
   return config;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

@@ -5,11 +5,11 @@
 #include "util/files.hpp"
 #include "util/json.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 
 fs::path config_folder();
 
 // Null if there is none. Throws InfrastructureError.
 Json read_config();
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

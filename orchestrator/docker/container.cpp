@@ -3,7 +3,7 @@
 #include "util/interrupt.hpp"
 #include "util/json.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 namespace {
 
 Json device_request(const GpuRequest& gpu) {
@@ -144,4 +144,4 @@ std::unique_ptr<ByteSource> Container::export_files() {
   return engine_.open({.method = "GET", .path = path_ + "/export", .timeout = std::nullopt});
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

@@ -11,7 +11,7 @@
 #include "model/environment.hpp"
 #include "util/tar_writer.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 
 struct GpuRequest {
   // As `--gpus`, `--device nvidia.com/gpu=` and `--runtime nvidia` of the docker CLI.
@@ -67,4 +67,4 @@ class Container {
   std::string path_;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

@@ -7,7 +7,7 @@
 #include "util/error.hpp"
 #include "util/process.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 namespace {
 
 // "https://host:5000/v2/" and "host:5000" are one registry.
@@ -74,4 +74,4 @@ std::optional<Credentials> find_credentials(const std::string& registry) {
   return stored_in(config, registry);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

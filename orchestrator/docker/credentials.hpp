@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-namespace envmatrix {
+namespace envmatrix::docker {
 
 struct Credentials {
   std::string username;
@@ -18,4 +18,4 @@ std::optional<Credentials> find_credentials(const std::string& registry);
 // The name under which the engine and the CLI know a registry.
 std::string credentials_key(const std::string& registry);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

@@ -7,7 +7,7 @@
 #include "docker/ssh.hpp"
 #include "util/encoding.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 namespace {
 
 const std::string system_socket = "/var/run/docker.sock";
@@ -97,4 +97,4 @@ Endpoint find_endpoint() {
   return endpoint_at("unix://" + system_socket, std::nullopt);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

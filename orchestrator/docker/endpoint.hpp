@@ -5,7 +5,7 @@
 
 #include "util/http.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 
 struct Endpoint {
   std::string host;  // as DOCKER_HOST would have it
@@ -30,4 +30,4 @@ Endpoint podman_endpoint();
 // Throws InfrastructureError.
 Endpoint find_endpoint();
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

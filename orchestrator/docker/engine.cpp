@@ -6,7 +6,7 @@
 #include "util/json.hpp"
 #include "util/liveness.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 namespace {
 
 // No one version suits every engine: 20.10 stops at 1.41, and 29.0 starts at 1.44.
@@ -161,4 +161,4 @@ void Engine::clean_up(EngineRequest request) noexcept {
   }
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

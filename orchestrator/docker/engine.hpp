@@ -15,7 +15,7 @@
 #include "util/http.hpp"
 #include "util/liveness.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 
 class EngineRefusal : public HttpRefusal {
  public:
@@ -75,4 +75,4 @@ class Engine {
   std::string run_id_;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

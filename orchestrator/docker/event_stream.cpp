@@ -4,7 +4,7 @@
 #include "util/json.hpp"
 #include "util/lines.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 
 void read_events(ByteSource& stream, const std::function<void(const EngineEvent&)>& on_event) {
   LineSplitter lines([&](std::string_view line) {
@@ -53,4 +53,4 @@ void LogFrames::feed(std::string_view piece) {
   }
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

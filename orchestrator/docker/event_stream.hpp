@@ -6,7 +6,7 @@
 
 #include "util/byte_source.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 
 // One object of the stream with which the engine answers a pull, an import or a build.
 struct EngineEvent {
@@ -38,4 +38,4 @@ class LogFrames {
   size_t left_ = 0;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

@@ -5,7 +5,7 @@
 #include "util/files.hpp"
 #include "util/json.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 namespace {
 
 // Null where a proxy in front of the engine withholds it.
@@ -58,4 +58,4 @@ std::vector<GpuRequest::Kind> possible_gpu_requests(Engine& engine) {
   return kinds;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

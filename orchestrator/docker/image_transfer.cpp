@@ -6,7 +6,7 @@
 #include "util/digest_source.hpp"
 #include "util/display.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 namespace {
 
 std::string name_of_copy(const ImageSource& image) {
@@ -72,4 +72,4 @@ std::string copy_image(const ImageSource& image, Engine& to, Activity& activity)
   return id;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

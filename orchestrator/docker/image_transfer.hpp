@@ -2,7 +2,7 @@
 
 #include "docker/images.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 
 // Where an environment's image can be had.
 struct ImageSource {
@@ -38,4 +38,4 @@ std::unique_ptr<ByteSource> save_image(const HeldImage& image);
 // Has the engine pull it by its digest, or else streams it there. Returns its id there.
 std::string copy_image(const ImageSource& image, Engine& to, Activity& activity);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

@@ -12,7 +12,7 @@
 #include "util/encoding.hpp"
 #include "util/json.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 namespace {
 
 // A helper that is broken or absent must not stand in the way of a public image, so its failure is
@@ -58,7 +58,8 @@ class PullProgress {
 }  // namespace
 
 std::optional<Image> find_image(Engine& engine, const std::string& name) {
-  if (!parse_reference(name)) return std::nullopt;  // and so nothing odd reaches the request's path
+  if (!specs::parse_reference(name))
+    return std::nullopt;  // and so nothing odd reaches the request's path
   try {
     const Json found = parse_json(engine.call({"GET", "/images/" + name + "/json"}));
     const Json& config = member(found, "Config");
@@ -72,7 +73,7 @@ std::optional<Image> find_image(Engine& engine, const std::string& name) {
 }
 
 Image pull_image(Engine& engine, const std::string& name, Activity& activity) {
-  const std::optional<ImageReference> reference = parse_reference(name);
+  const std::optional<specs::ImageReference> reference = specs::parse_reference(name);
   if (!reference) throw EngineRefusal(400, "that is not a valid image name");
   std::string problem;
   const std::string auth = to_base64url(dump_json(credentials_json(reference->registry, problem)));
@@ -115,7 +116,7 @@ void tag_image(Engine& engine, const std::string& id, const std::string& name) {
 std::string push_image(Engine& engine, const std::string& id, const std::string& name,
                        Activity& activity) {
   static const RE2 digest_told("digest: (sha256:[0-9a-f]{64})");
-  const std::optional<ImageReference> reference = parse_reference(name);
+  const std::optional<specs::ImageReference> reference = specs::parse_reference(name);
   if (!reference) throw EngineRefusal(400, name + " is not a valid image name");
   std::string problem;
   const std::string auth = to_base64url(dump_json(credentials_json(reference->registry, problem)));
@@ -151,7 +152,7 @@ std::string registry_config_header(const Strings& images) {
   Json config = Json::object();
   std::string problem;
   for (const std::string& image : images) {
-    const std::optional<ImageReference> reference = parse_reference(image);
+    const std::optional<specs::ImageReference> reference = specs::parse_reference(image);
     if (!reference || config.contains(credentials_key(reference->registry))) continue;
     config[credentials_key(reference->registry)] = credentials_json(reference->registry, problem);
   }
@@ -177,4 +178,4 @@ TemporaryImage::TemporaryImage(Engine& engine, const TarContents& files) : engin
 
 TemporaryImage::~TemporaryImage() { engine_.clean_up({"DELETE", "/images/" + id_}); }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

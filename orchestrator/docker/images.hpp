@@ -8,7 +8,7 @@
 #include "util/progress.hpp"
 #include "util/tar_writer.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 
 struct Image {
   std::string id;
@@ -52,4 +52,4 @@ class TemporaryImage {
   std::string id_;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

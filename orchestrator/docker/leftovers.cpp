@@ -6,7 +6,7 @@
 #include "util/json.hpp"
 #include "util/liveness.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 namespace {
 
 Json labelled(Engine& engine, const std::string& path, const char* all) {
@@ -72,4 +72,4 @@ bool remove_made(Engine& engine, const Made& made) {
   }
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

@@ -4,7 +4,7 @@
 
 #include "docker/engine.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 
 // Something in the engine that envmatrix made.
 struct Made {
@@ -22,4 +22,4 @@ std::vector<Made> built_images(Engine& engine, std::time_t before);
 // False if the engine refuses, as it does for an image that something else uses.
 bool remove_made(Engine& engine, const Made& made);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

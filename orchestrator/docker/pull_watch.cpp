@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace envmatrix {
+namespace envmatrix::docker {
 
 void PullWatch::observe(const EngineEvent& event, Clock::time_point now) {
   if (!event.output.empty()) layers_.clear();  // a build has gone on to its next step
@@ -28,4 +28,4 @@ void PullWatch::check(Clock::time_point now) const {
       fmt::format("the download stalled: the registry sent nothing for {} s", limit.count()));
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

@@ -6,7 +6,7 @@
 #include "docker/engine.hpp"
 #include "docker/event_stream.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 
 class PullStalled : public EngineRefusal {
  public:
@@ -39,4 +39,4 @@ class PullWatch {
   std::map<std::string, std::pair<std::string, uint64_t>> layers_;  // the status and bytes of each
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

@@ -11,7 +11,7 @@
 #include "util/files.hpp"
 #include "util/json.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 namespace {
 
 constexpr int most_attempts = 4;
@@ -64,7 +64,7 @@ std::string challenge_parameter(const std::string& challenge, const std::string&
   return "";
 }
 
-Registry::Registry(ImageReference reference) : reference_(std::move(reference)) {
+Registry::Registry(specs::ImageReference reference) : reference_(std::move(reference)) {
   const fs::path engines_own = fs::path("/etc/docker/certs.d") / reference_.registry / "ca.crt";
   tls_.authority = is_there(engines_own) ? engines_own.string()
                                          : environment_variable("SSL_CERT_FILE").value_or("");
@@ -262,4 +262,4 @@ void Registry::read_blob(const std::string& digest, const std::function<void(Byt
   }
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

@@ -10,7 +10,7 @@
 #include "specs/image_reference.hpp"
 #include "util/http.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 
 // The registry answered that it has no such repository, tag or blob.
 class NotInRegistry : public InfrastructureError {
@@ -22,7 +22,7 @@ class NotInRegistry : public InfrastructureError {
 // Everything throws InfrastructureError, after retrying what may pass.
 class Registry {
  public:
-  explicit Registry(ImageReference reference);
+  explicit Registry(specs::ImageReference reference);
 
   // By tag or digest; an index counts as a manifest.
   std::string manifest(const std::string& version);
@@ -40,7 +40,7 @@ class Registry {
   std::string fetch_token(const std::string& challenge,
                           const std::optional<Credentials>& credentials);
 
-  ImageReference reference_;
+  specs::ImageReference reference_;
   TlsSettings tls_;
   std::mutex mutex_;
   std::string origin_;
@@ -54,4 +54,4 @@ bool is_loopback(const std::string& origin);
 // The value of one parameter of a WWW-Authenticate header; empty if it has none.
 std::string challenge_parameter(const std::string& challenge, const std::string& name);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

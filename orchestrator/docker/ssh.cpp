@@ -11,7 +11,7 @@
 
 #include "util/process.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 
 Strings ssh_command(const std::string& address, const std::string& config) {
   // Narrow, since ssh hands the user and the host to the shell of a ProxyCommand.
@@ -121,4 +121,4 @@ std::shared_ptr<Tunnel> SshTunnels::take() {
   return std::make_shared<Lease>(*this, std::move(connection));
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

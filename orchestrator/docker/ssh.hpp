@@ -7,7 +7,7 @@
 #include "util/files.hpp"
 #include "util/http.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 
 // The command that reaches the engine at ssh://[user@]host[:port][/socket], as the docker CLI's
 // does. `config` is a file for `ssh -F`, or empty. Throws InfrastructureError for a bad address.
@@ -36,4 +36,4 @@ class SshTunnels {
   std::vector<std::unique_ptr<Connection>> idle_;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

@@ -12,7 +12,7 @@
 #include "facts/toolkits.hpp"
 #include "specs/package_requirement.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 namespace {
 
 bool same_cuda(const std::optional<Version>& a, const std::optional<Version>& b) {
@@ -20,20 +20,21 @@ bool same_cuda(const std::optional<Version>& a, const std::optional<Version>& b)
 }
 
 template <typename Condition>
-CatalogBuilds those(CatalogBuilds known_builds, Condition condition) {
+search::CatalogBuilds those(search::CatalogBuilds known_builds, Condition condition) {
   std::erase_if(known_builds, [&](const auto& build) { return !condition(*build); });
   return known_builds;
 }
 
-CatalogBuilds with_cuda(const CatalogBuilds& known_builds, const std::optional<Version>& cuda) {
+search::CatalogBuilds with_cuda(const search::CatalogBuilds& known_builds,
+                                const std::optional<Version>& cuda) {
   return those(known_builds,
-               [&](const AnalyzedBuild& build) { return same_cuda(build.cuda(), cuda); });
+               [&](const search::AnalyzedBuild& build) { return same_cuda(build.cuda(), cuda); });
 }
 
 // Of this very release or else of the nearest patch, each CUDA version once.
-CatalogBuilds of_release(const CatalogBuilds& known_builds, const ReportedEnvironment& setup,
-                         const Version& release) {
-  CatalogBuilds same = those(known_builds, [&](const AnalyzedBuild& build) {
+search::CatalogBuilds of_release(const search::CatalogBuilds& known_builds,
+                                 const ReportedEnvironment& setup, const Version& release) {
+  search::CatalogBuilds same = those(known_builds, [&](const search::AnalyzedBuild& build) {
     // JAX's releases before 0.5 differ in their third number.
     const Version& own = build.build().release();
     return release.major() == 0 && release.minor() < 5 && release.size() > 2
@@ -49,7 +50,7 @@ CatalogBuilds of_release(const CatalogBuilds& known_builds, const ReportedEnviro
         nightly && build.version != setup.framework.version, !build.release().starts_with(release),
         (build.channel == Channel::conda) != setup.framework.from_conda, build.origin);
   });
-  CatalogBuilds distinct;
+  search::CatalogBuilds distinct;
   for (const auto& build : same) {
     if (with_cuda(distinct, build->cuda()).empty()) distinct.push_back(build);
   }
@@ -57,15 +58,16 @@ CatalogBuilds of_release(const CatalogBuilds& known_builds, const ReportedEnviro
 }
 
 // The last release before it and the first after it.
-CatalogBuilds neighbours(const CatalogBuilds& known_builds, const Version& release) {
-  std::array<std::shared_ptr<const AnalyzedBuild>, 2> nearest;
+search::CatalogBuilds neighbours(const search::CatalogBuilds& known_builds,
+                                 const Version& release) {
+  std::array<std::shared_ptr<const search::AnalyzedBuild>, 2> nearest;
   for (const auto& build : known_builds) {
     const Version own = build->build().release();
     auto& best = nearest.at(own < release ? 0 : 1);
     if (!best || (own < release ? own > best->build().release() : own < best->build().release()))
       best = build;
   }
-  CatalogBuilds found(nearest.begin(), nearest.end());
+  search::CatalogBuilds found(nearest.begin(), nearest.end());
   std::erase(found, nullptr);
   return found;
 }
@@ -79,7 +81,7 @@ PossibleBuilds only(const ReportedEnvironment& setup, const std::optional<Versio
                  .origin = Origin::pasted,
                  .cuda = cuda,
                  .code = std::move(code)};
-  return {{std::make_shared<AnalyzedBuild>(std::move(build))}, !vague, vague};
+  return {{std::make_shared<search::AnalyzedBuild>(std::move(build))}, !vague, vague};
 }
 
 std::optional<Version> system_cuda(const ReportedEnvironment& setup) {
@@ -88,14 +90,15 @@ std::optional<Version> system_cuda(const ReportedEnvironment& setup) {
 }
 
 PossibleBuilds of_unnamed_release(const ReportedEnvironment& setup,
-                                  const CatalogBuilds& known_builds, std::optional<Version> cuda) {
+                                  const search::CatalogBuilds& known_builds,
+                                  std::optional<Version> cuda) {
   if (!cuda && setup.other_cuda.size() == 1 && setup.other_cuda.front().major() < 11)
     cuda = setup.other_cuda.front();
-  CatalogBuilds builds =
-      those(cuda ? with_cuda(known_builds, cuda) : known_builds, [](const AnalyzedBuild& build) {
+  search::CatalogBuilds builds = those(
+      cuda ? with_cuda(known_builds, cuda) : known_builds, [](const search::AnalyzedBuild& build) {
         return build.build().origin == Origin::read || !build.build().code.empty();
       });
-  const CatalogBuilds for_python = those(builds, [&](const AnalyzedBuild& build) {
+  const search::CatalogBuilds for_python = those(builds, [&](const search::AnalyzedBuild& build) {
     return setup.python && has(build.build().pythons, setup.python->text());
   });
   if (!for_python.empty()) builds = for_python;
@@ -108,8 +111,8 @@ PossibleBuilds of_unnamed_release(const ReportedEnvironment& setup,
 
 PossibleBuilds from_catalog(const ReportedEnvironment& setup) {
   const PastedFramework& framework = setup.framework;
-  const Framework& known = *framework_of_package(framework.name);
-  const CatalogBuilds& known_builds = builds_of(framework.name);
+  const facts::Framework& known = *facts::framework_of_package(framework.name);
+  const search::CatalogBuilds& known_builds = search::builds_of(framework.name);
   const std::optional<Version> release = Version::parse_start(framework.version);
   // A slip such as "torch 3.1" for 0.3.1, or a release that the newest known one says little of.
   const bool beyond = release && std::ranges::all_of(known_builds, [&](const auto& build) {
@@ -128,7 +131,7 @@ PossibleBuilds from_catalog(const ReportedEnvironment& setup) {
       append(possible.builds, only(setup, Version(cuda), {}).builds);
     return possible;
   }
-  CatalogBuilds same = of_release(known_builds, setup, *release);
+  search::CatalogBuilds same = of_release(known_builds, setup, *release);
   std::optional<Version> cuda = framework.cuda;
   if (!cuda && !known.conda_package.empty() && !with_cuda(same, setup.conda_cuda).empty())
     cuda = setup.conda_cuda;
@@ -158,11 +161,11 @@ PossibleBuilds from_catalog(const ReportedEnvironment& setup) {
       return possible;
     }
     // The system's CUDA is taken for its own only if a release next to it had such a build.
-    for (const auto& next : cuda ? CatalogBuilds() : neighbours(known_builds, *release)) {
+    for (const auto& next : cuda ? search::CatalogBuilds() : neighbours(known_builds, *release)) {
       if (!with_cuda(of_release(known_builds, setup, next->build().release()), system).empty())
         cuda = system;
     }
-    const CatalogBuilds near =
+    const search::CatalogBuilds near =
         neighbours(cuda ? with_cuda(known_builds, cuda) : known_builds, *release);
     if (near.empty()) return only(setup, cuda, {});
     // One of another time may have been for any CUDA.
@@ -184,7 +187,7 @@ PossibleBuilds from_catalog(const ReportedEnvironment& setup) {
   }
 
   // A CUDA version that is not said to be the framework's may be, if it has such a build.
-  CatalogBuilds likely;
+  search::CatalogBuilds likely;
   for (const Version& other : setup.other_cuda) append(likely, with_cuda(same, other));
   if (likely.empty()) likely = with_cuda(same, setup.extension.cuda);
   const bool named = !likely.empty();
@@ -205,8 +208,8 @@ FileTree extension_files(const PastedExtension& extension) {
   FileTree files;
   if (extension.code.empty() && !extension.cuda) return files;
   Binary binary = {.torch_imports = {""}, .python_module = true};
-  binary.fatbins = {unread_code(extension.code, std::nullopt)};
-  if (extension.cuda) binary.needed = {soname_for("cudart", *extension.cuda)};
+  binary.fatbins = {facts::unread_code(extension.code, std::nullopt)};
+  if (extension.cuda) binary.needed = {facts::soname_for("cudart", *extension.cuda)};
   files.add(
       (extension.name.empty() ? "extension" : replace_all(extension.name, " ", "-")) + "/*.so",
       binary);
@@ -222,22 +225,22 @@ FileTree old_toolkit_files(const ReportedEnvironment& setup) {
   FileTree files;
   if (named.empty() || std::ranges::max(named).major() >= 11) return files;
   const Version cuda = std::ranges::max(named);
-  files.add(
-      "CUDA/" + soname_for("cublas", cuda),
-      Binary{.needed = {soname_for("cudart", cuda)}, .fatbins = {unread_code({}, std::nullopt)}});
+  files.add("CUDA/" + facts::soname_for("cublas", cuda),
+            Binary{.needed = {facts::soname_for("cudart", cuda)},
+                   .fatbins = {facts::unread_code({}, std::nullopt)}});
   return files;
 }
 
 // Beside a framework that does not pin NVIDIA's libraries lies whatever was newest on the day.
 Build with_pasted_libraries(Build build, const ReportedEnvironment& setup) {
-  if (build.origin != Origin::read || framework_of_package(build.framework)->pins_libraries)
+  if (build.origin != Origin::read || facts::framework_of_package(build.framework)->pins_libraries)
     return build;
   std::erase_if(build.wheels,
                 [](const std::string& wheel) { return wheel.starts_with("nvidia_"); });
-  for (const Build& other : catalog_builds()) {
+  for (const Build& other : catalog::catalog_builds()) {
     for (const std::string& wheel : other.wheels) {
       if (!wheel.starts_with("nvidia_cudnn")) continue;
-      const WheelName name(wheel);
+      const specs::WheelName name(wheel);
       const auto pasted = setup.packages.find(name.package);
       if (pasted != setup.packages.end() && pasted->second == name.version)
         add_once(build.wheels, wheel);
@@ -270,7 +273,7 @@ PossibleBuilds possible_builds(const ReportedEnvironment& setup) {
     Build build = with_pasted_libraries(analyzed->build(), setup);
     if (extension.nodes().empty() && build.wheels == analyzed->build().wheels) continue;
     if (!build.framework.empty()) build.cuda = analyzed->cuda();
-    analyzed = std::make_shared<AnalyzedBuild>(std::move(build), extension);
+    analyzed = std::make_shared<search::AnalyzedBuild>(std::move(build), extension);
   }
   return possible;
 }
@@ -279,7 +282,7 @@ Strings assumptions_of(const PossibleBuilds& possible, const std::vector<Target>
   Strings assumptions;
   if (!possible.assumption.empty()) assumptions.push_back(possible.assumption);
   if (!possible.fresh || !possible.first_is_likely) return assumptions;
-  const AnalyzedBuild& fresh = *possible.fresh;
+  const search::AnalyzedBuild& fresh = *possible.fresh;
   if (fresh.needs_system_cuda()) {
     assumptions.push_back(
         fmt::format("The system is assumed to have the libraries of CUDA {}. A plain `pip install` "
@@ -301,8 +304,9 @@ Strings assumptions_of(const PossibleBuilds& possible, const std::vector<Target>
   return assumptions;
 }
 
-Installation installation_of(const ReportedEnvironment& setup, const std::optional<Version>& cuda) {
-  const Framework& framework = *framework_of_package(setup.framework.name);
+search::Installation installation_of(const ReportedEnvironment& setup,
+                                     const std::optional<Version>& cuda) {
+  const facts::Framework& framework = *facts::framework_of_package(setup.framework.name);
   return {framework.name,
           setup.framework.version,
           cuda,
@@ -311,4 +315,4 @@ Installation installation_of(const ReportedEnvironment& setup, const std::option
           setup.windows};
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

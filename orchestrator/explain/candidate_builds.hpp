@@ -4,16 +4,16 @@
 #include "search/analyzed_build.hpp"
 #include "search/remedies.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 
 // The builds that a paste may be about, each with the extension that the paste describes.
 struct PossibleBuilds {
-  CatalogBuilds builds;  // at least one
+  search::CatalogBuilds builds;  // at least one
   bool first_is_likely = false;
   bool vague = false;  // nothing but their toolkit is known, so only a failure can be told
   std::string assumption = {};
   // The first as a fresh install has it, which is what `run` judges. Null if it was not read.
-  CatalogBuilds::value_type fresh = {};
+  search::CatalogBuilds::value_type fresh = {};
 };
 
 PossibleBuilds possible_builds(const ReportedEnvironment& setup);
@@ -22,6 +22,7 @@ PossibleBuilds possible_builds(const ReportedEnvironment& setup);
 Strings assumptions_of(const PossibleBuilds& possible, const std::vector<Target>& targets);
 
 // `cuda` is that of the build that was judged.
-Installation installation_of(const ReportedEnvironment& setup, const std::optional<Version>& cuda);
+search::Installation installation_of(const ReportedEnvironment& setup,
+                                     const std::optional<Version>& cuda);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

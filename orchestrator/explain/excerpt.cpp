@@ -14,7 +14,7 @@
 #include "util/text.hpp"
 #include "util/text_encoding.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 namespace {
 
 constexpr size_t head_bytes = size_t{256} << 10U;
@@ -60,15 +60,15 @@ RE2::Options any_case() {
 class Excerpt {
  public:
   Excerpt() : kinds_(any_case(), RE2::UNANCHORED) {
-    for (const Signature& signature : signatures())
+    for (const facts::Signature& signature : facts::signatures())
       kinds_.Add(RE2::QuoteMeta(std::string(signature.text)), nullptr);
     for (const char* pattern : fact_kinds) kinds_.Add(pattern, nullptr);
-    for (const Framework& framework : frameworks())
+    for (const facts::Framework& framework : facts::frameworks())
       kinds_.Add(fmt::format(R"((?:{})\W{{1,40}}\d+\.\d|{} version)", framework.log.names,
                              framework.log.title),
                  nullptr);
     kinds_.Compile();
-    seen_.resize(signatures().size() + std::size(fact_kinds) + frameworks().size());
+    seen_.resize(facts::signatures().size() + std::size(fact_kinds) + facts::frameworks().size());
   }
 
   // A carriage return ends a line too: progress bars draw with them.
@@ -110,7 +110,7 @@ class Excerpt {
     following_ -= wanted;
     kinds_.Match(line, &matched_);
     for (const int kind : matched_) {
-      const bool error = static_cast<size_t>(kind) < signatures().size();
+      const bool error = static_cast<size_t>(kind) < facts::signatures().size();
       std::set<size_t>& seen = seen_[static_cast<size_t>(kind)];
       if (seen.size() >= (error ? errors_of_a_kind : facts_of_a_kind)) continue;
       if (!seen.insert(std::hash<std::string>()(line)).second) continue;
@@ -163,4 +163,4 @@ std::string read_excerpt(ByteSource& log, const std::string& name) {
   return kept;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

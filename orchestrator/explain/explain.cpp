@@ -13,21 +13,21 @@
 #include "search/remedies.hpp"
 #include "specs/package_requirement.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 namespace {
 
 std::vector<Target> targets_of(ReportedEnvironment& setup, const ExplainRequest& request) {
   if (!request.driver.empty()) {
-    setup.driver = parse_driver(request.driver);
+    setup.driver = facts::parse_driver(request.driver);
     setup.driver_cuda.reset();
   }
   std::optional<Version> driver = setup.driver;
   // The CUDA version that a driver supports gives its branch.
-  if (const Toolkit* toolkit =
-          !driver && setup.driver_cuda ? toolkit_of(*setup.driver_cuda) : nullptr)
+  if (const facts::Toolkit* toolkit =
+          !driver && setup.driver_cuda ? facts::toolkit_of(*setup.driver_cuda) : nullptr)
     driver = Version(std::to_string(toolkit->linux_driver.major()));
   std::vector<Target> targets;
-  for (const AskedGpu& asked : asked_gpus(request.gpus, request.driver)) {
+  for (const runners::AskedGpu& asked : runners::asked_gpus(request.gpus, request.driver)) {
     if (!asked.target.gpu) continue;
     if (targets.empty()) setup.gpus.clear();
     setup.gpus.push_back(*asked.target.gpu);
@@ -42,13 +42,14 @@ std::vector<Target> targets_of(ReportedEnvironment& setup, const ExplainRequest&
 
 // Only a warning, as the program may never import it.
 std::optional<Finding> judge_paired_package(const ReportedEnvironment& setup,
-                                            const AnalyzedBuild& build) {
-  const Framework* framework = framework_of_package(setup.framework.name);
-  const auto own = PackageVersion::parse(setup.framework.version);
+                                            const search::AnalyzedBuild& build) {
+  const facts::Framework* framework = facts::framework_of_package(setup.framework.name);
+  const auto own = specs::PackageVersion::parse(setup.framework.version);
   if (framework == nullptr || !setup.packages.contains(framework->paired) || !own)
     return std::nullopt;
   const std::string& version = setup.packages.at(framework->paired);
-  const PackageVersion paired = PackageVersion::parse(version).value_or(PackageVersion());
+  const specs::PackageVersion paired =
+      specs::PackageVersion::parse(version).value_or(specs::PackageVersion());
   const auto warning = [&](Cause cause, const std::string& problem) {
     return Finding{Rule::companion_version,
                    cause,
@@ -70,12 +71,15 @@ std::optional<Finding> judge_paired_package(const ReportedEnvironment& setup,
     return Version::parse_start(text).value_or(Version()).major_minor();
   };
   std::vector<Version> matching;
-  for (const Build& other : catalog_builds()) {
+  for (const Build& other : catalog::catalog_builds()) {
     if (other.framework != framework->name || other.requirements.size() == 1 ||
         series(other.version) != series(setup.framework.version))
       continue;
-    matching.push_back(series(
-        PackageRequirement::parse(other.requirements[1]).value().versions.pinned().value().text()));
+    matching.push_back(series(specs::PackageRequirement::parse(other.requirements[1])
+                                  .value()
+                                  .versions.pinned()
+                                  .value()
+                                  .text()));
   }
   // A nightly's number says nothing of what it was built for.
   if (matching.empty() || has(matching, series(version)) ||
@@ -87,14 +91,15 @@ std::optional<Finding> judge_paired_package(const ReportedEnvironment& setup,
       fmt::format("was built for another {}, so its operators will not load.", framework->name));
 }
 
-Findings predicted_for(const ReportedEnvironment& setup, const AnalyzedBuild& build,
+Findings predicted_for(const ReportedEnvironment& setup, const search::AnalyzedBuild& build,
                        const Target& target, bool vague) {
   const bool same_major = setup.extension.cuda && build.cuda() &&
                           setup.extension.cuda->major() == build.cuda()->major();
   Findings findings = build.judge(target).findings;
   if (!target.gpu && target.driver) {
     // The toolkit's demand on the driver is the same whatever the GPU.
-    for (const Finding& finding : build.judge({parse_gpu("sm_75"), target.driver}).findings) {
+    for (const Finding& finding :
+         build.judge({facts::parse_gpu("sm_75"), target.driver}).findings) {
       if (finding.rule == Rule::driver_for_toolkit) findings.push_back(finding);
     }
   }
@@ -115,14 +120,14 @@ struct Judged {
 };
 
 Judged judge_on(const ReportedEnvironment& setup, const PossibleBuilds& possible,
-                const Target& target, const std::vector<SignatureMatch>& errors) {
+                const Target& target, const std::vector<facts::SignatureMatch>& errors) {
   LogCase log = {setup, target, {}, possible.first_is_likely};
   for (const auto& build : possible.builds)
     log.candidates.push_back(
         {build->stack(), predicted_for(setup, *build, target, possible.vague)});
   LogVerdict judged = judge_log(log, errors);
 
-  const AnalyzedBuild& build = *possible.builds[judged.candidate];
+  const search::AnalyzedBuild& build = *possible.builds[judged.candidate];
   const PastedFramework& framework = setup.framework;
   CellResult cell = build.judge(target);
   cell.values = {};
@@ -138,7 +143,7 @@ Judged judge_on(const ReportedEnvironment& setup, const PossibleBuilds& possible
   cell.findings = std::move(judged.findings);
   if (!works(cell.verdict)) cell.drivers.reset();
   if (!framework.name.empty())
-    name_builds(installation_of(setup, build.cuda()), target, cell.findings);
+    search::name_builds(installation_of(setup, build.cuda()), target, cell.findings);
   for (Finding& finding : cell.findings) {
     if (finding.severity == Severity::note) continue;
 
@@ -157,7 +162,7 @@ Judged judge_on(const ReportedEnvironment& setup, const PossibleBuilds& possible
 Explanation explain(ByteSource& paste, const ExplainRequest& request) {
   const std::string text = read_excerpt(paste, request.name);
   Explanation explanation = {{request.name, "", {}}, read_setup(text)};
-  const std::vector<SignatureMatch> errors = read_errors(text);
+  const std::vector<facts::SignatureMatch> errors = read_errors(text);
   const std::vector<Target> targets = targets_of(explanation.setup, request);
   const ReportedEnvironment& setup = explanation.setup;
   const PossibleBuilds possible = possible_builds(setup);
@@ -182,4 +187,4 @@ Explanation explain(ByteSource& paste, const ExplainRequest& request) {
   return explanation;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

@@ -3,7 +3,7 @@
 #include "model/reported_environment.hpp"
 #include "util/byte_source.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 
 struct ExplainRequest {
   std::string name;  // of the input
@@ -14,4 +14,4 @@ struct ExplainRequest {
 // Throws InputError.
 Explanation explain(ByteSource& paste, const ExplainRequest& request);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

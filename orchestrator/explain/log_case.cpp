@@ -1,6 +1,6 @@
 #include "explain/log_case.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 
 LogCase::Known LogCase::in_candidate(size_t index, const std::vector<Cause>& causes) const {
   Known best = {nullptr, index};
@@ -53,7 +53,7 @@ Finding LogCase::unsettled(const std::string& detail) const {
                  own.empty() ? "nvidia-smi; pip list" : own}};
 }
 
-Inference as_in_table(Symptom symptom) { return {meaning_of(symptom).finding}; }
+Inference as_in_table(facts::Symptom symptom) { return {facts::meaning_of(symptom).finding}; }
 
 Inference borne_out(const LogCase::Known& known) {
   Inference inference = {*known.finding, known.candidate, true};
@@ -61,4 +61,4 @@ Inference borne_out(const LogCase::Known& known) {
   return inference;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

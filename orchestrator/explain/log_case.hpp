@@ -7,11 +7,11 @@
 #include "model/reported_environment.hpp"
 #include "stack/stack.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 
 // A build that the paste may be about, and what is predicted of it.
 struct CandidateBuild {
-  const Stack& stack;
+  const stack::Stack& stack;
   Findings predicted;
 };
 
@@ -36,9 +36,11 @@ struct LogCase {
   Known in_any_likely(const std::vector<Cause>& causes) const;
   Known in_candidate(size_t index, const std::vector<Cause>& causes) const;
 
-  const Stack& stack() const { return candidates.front().stack; }
+  const stack::Stack& stack() const { return candidates.front().stack; }
   // Null if the paste names none.
-  const Framework* framework() const { return framework_of_package(setup.framework.name); }
+  const facts::Framework* framework() const {
+    return facts::framework_of_package(setup.framework.name);
+  }
   // Another build of it, with code for this GPU.
   Remedy changing_build() const;
   // For what only the environment's own files can tell.
@@ -56,8 +58,8 @@ struct Inference {
 };
 
 // The symptom's row, as it stands.
-Inference as_in_table(Symptom symptom);
+Inference as_in_table(facts::Symptom symptom);
 // The error, for the cause that a prediction gives.
 Inference borne_out(const LogCase::Known& known);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

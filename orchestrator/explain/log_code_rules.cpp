@@ -9,7 +9,7 @@
 #include "facts/toolkits.hpp"
 #include "verdict/fixes.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 namespace {
 
 using enum Cause;
@@ -38,8 +38,8 @@ Finding extension_at_fault(const LogCase& log, const std::string& reason) {
 }
 
 Finding outside_by_age(const LogCase& log, std::string detail) {
-  const Generation* generation =
-      log.target.gpu ? generation_of(log.target.gpu->capability) : nullptr;
+  const facts::Generation* generation =
+      log.target.gpu ? facts::generation_of(log.target.gpu->capability) : nullptr;
   const bool old = generation != nullptr && generation->last_cuda;
   return {Rule::log_inference,    old ? gpu_too_old : gpu_too_new, Severity::fail,
           SubjectKind::framework, framework_or_program(log),       std::move(detail),
@@ -47,8 +47,8 @@ Finding outside_by_age(const LogCase& log, std::string detail) {
 }
 
 // Before CUDA 11, an extension from another toolkit than the framework's gives this error too.
-std::optional<Inference> mixed_toolkits(const LogCase& log, const SignatureMatch& error) {
-  if (!error.signature->is(Trait::wrong_function)) return std::nullopt;
+std::optional<Inference> mixed_toolkits(const LogCase& log, const facts::SignatureMatch& error) {
+  if (!error.signature->is(facts::Trait::wrong_function)) return std::nullopt;
   if (const auto known = log.in_likeliest({cuda_mismatch})) return borne_out(known);
   const std::optional<Version>& own = log.stack().cuda;
   const std::optional<Version>& nvcc = log.setup.nvcc;
@@ -69,12 +69,13 @@ std::optional<Inference> mixed_toolkits(const LogCase& log, const SignatureMatch
 
 // Kernels that are compiled at run time are in a format that an older driver cannot load.
 std::optional<Inference> compiled_for_newer_driver(const LogCase& log,
-                                                   const SignatureMatch& error) {
+                                                   const facts::SignatureMatch& error) {
   const ReportedEnvironment& setup = log.setup;
-  const bool invalid = error.signature->is(Trait::invalid_image);
+  const bool invalid = error.signature->is(facts::Trait::invalid_image);
   const bool by_ptxas = log.framework() != nullptr && log.framework()->compiler == "ptxas";
   const bool by_triton = invalid && contains(lower(error.line), "triton");
-  const Toolkit* supported = log.target.driver ? toolkit_of_driver(*log.target.driver) : nullptr;
+  const facts::Toolkit* supported =
+      log.target.driver ? facts::toolkit_of_driver(*log.target.driver) : nullptr;
   std::optional<Version> toolkit = std::max(setup.nvcc, setup.framework.cuda);
   for (const Version& other : setup.other_cuda) toolkit = std::max(toolkit, std::optional(other));
   const bool newer = supported != nullptr && toolkit > supported->cuda;
@@ -126,18 +127,18 @@ Remedy rebuilding_fix(const LogCase& log) {
   const std::string& name = log.setup.extension.name;
   if (!log.target.gpu) {
     const std::string& variable =
-        (log.framework() != nullptr ? *log.framework() : frameworks().front())
+        (log.framework() != nullptr ? *log.framework() : facts::frameworks().front())
             .architecture_variable;
     return Advice{fmt::format("Rebuild it with {}nvcc's -gencode set to what this prints.",
                               variable.empty() ? "" : variable + " or "),
                   "nvidia-smi --query-gpu=compute_cap --format=csv,noheader"};
   }
   const Binary unseen;
-  return fix_by_rebuilding({log.stack(), *log.target.gpu, log.target.driver},
-                           {name.empty() ? "it" : name, &unseen, Role::extension});
+  return verdict::fix_by_rebuilding({log.stack(), *log.target.gpu, log.target.driver},
+                                    {name.empty() ? "it" : name, &unseen, stack::Role::extension});
 }
 
-Inference infer_no_code(const LogCase& log, const SignatureMatch& error) {
+Inference infer_no_code(const LogCase& log, const facts::SignatureMatch& error) {
   const PastedExtension& extension = log.setup.extension;
   const auto is_decisive = [&](const LogCase::Known& known) {
     // A known fault of the libraries leaves Turing able to load the framework's kernels.
@@ -185,15 +186,15 @@ Inference infer_no_code(const LogCase& log, const SignatureMatch& error) {
       log, "The framework's build covers this GPU, and the error can surface in a later call")};
 }
 
-Inference infer_refusal(const LogCase& log, const SignatureMatch& error) {
-  const bool dropped = error.signature->symptom == Symptom::gpu_dropped;
+Inference infer_refusal(const LogCase& log, const facts::SignatureMatch& error) {
+  const bool dropped = error.signature->symptom == facts::Symptom::gpu_dropped;
   const auto known = log.in_any_likely(dropped ? std::vector{gpu_too_old} : outside_build);
   if (known && known.finding->severity == Severity::fail) return borne_out(known);
   if (dropped) {
     const bool oldest = std::ranges::all_of(log.setup.gpus, [&](const Gpu& other) {
       return log.target.gpu && other.capability >= log.target.gpu->capability;
     });
-    return {as_in_table(Symptom::gpu_dropped).finding, 0, oldest};
+    return {as_in_table(facts::Symptom::gpu_dropped).finding, 0, oldest};
   }
   if (!log.target.gpu)
     return {log.unsettled("The framework warns of the GPU, but the paste does not name it.")};
@@ -209,15 +210,15 @@ Inference infer_refusal(const LogCase& log, const SignatureMatch& error) {
                        gpu_in_words(log))}};
 }
 
-Inference infer_unknown_architecture(const LogCase& log, const SignatureMatch& error) {
+Inference infer_unknown_architecture(const LogCase& log, const facts::SignatureMatch& error) {
   const ReportedEnvironment& setup = log.setup;
   // No newer compiler helps where the framework itself asks for an older GPU's private features.
-  if (const auto known = log.in_all({gpu_too_new}); known &&
-                                                    known.finding->severity == Severity::fail &&
-                                                    error.signature->is(Trait::future_architecture))
+  if (const auto known = log.in_all({gpu_too_new});
+      known && known.finding->severity == Severity::fail &&
+      error.signature->is(facts::Trait::future_architecture))
     return borne_out(known);
   const std::optional<ComputeCapability> asked = refused_architecture(log, error.line);
-  const Generation* generation = asked ? generation_of(*asked) : nullptr;
+  const facts::Generation* generation = asked ? facts::generation_of(*asked) : nullptr;
   const bool at_run_time = !contains(lower(error.line), "nvcc");
   std::optional<Version> toolkit =
       at_run_time && log.first_is_likely ? log.stack().cuda : setup.nvcc;
@@ -244,10 +245,10 @@ Inference infer_unknown_architecture(const LogCase& log, const SignatureMatch& e
                            asked->sm(), generation->last_cuda->text())}};
     }
   }
-  const Framework* framework = log.framework();
+  const facts::Framework* framework = log.framework();
   const bool falls_back = framework != nullptr && framework->falls_back_to_driver &&
-                          error.signature->is(Trait::from_ptxas);
-  Finding finding = as_in_table(Symptom::architecture_unknown).finding;
+                          error.signature->is(facts::Trait::from_ptxas);
+  Finding finding = as_in_table(facts::Symptom::architecture_unknown).finding;
   finding.severity = falls_back ? Severity::warn : Severity::fail;
   finding.subject = at_run_time ? "the run-time compiler" : "nvcc";
   finding.detail = fmt::format("The CUDA compiler is older than {}, and cannot name it.",
@@ -269,4 +270,4 @@ Inference infer_unknown_architecture(const LogCase& log, const SignatureMatch& e
   return {finding};
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

@@ -5,13 +5,13 @@
 #include "explain/log_rules.hpp"
 #include "facts/extensions.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 namespace {
 
 using enum Cause;
 
 std::optional<Finding> below_its_floor(const PastedExtension& extension, ComputeCapability gpu) {
-  const KnownExtension* known = known_extension(extension.name);
+  const facts::KnownExtension* known = facts::known_extension(extension.name);
   if (known == nullptr || gpu >= known->oldest_gpu ||
       extension.release.value_or(Version()) < known->floor_from)
     return std::nullopt;
@@ -79,4 +79,4 @@ std::optional<Finding> judge_extension(const LogCase& log) {
   return likely_left_out(log, log.target.gpu->capability);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

@@ -7,7 +7,7 @@
 
 #include "explain/log_rules.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 namespace {
 
 using enum Cause;
@@ -73,7 +73,7 @@ std::optional<Finding> judge_other_error(const LogCase& log, const Findings& pre
 
 }  // namespace
 
-LogVerdict judge_log(const LogCase& log, const std::vector<SignatureMatch>& errors) {
+LogVerdict judge_log(const LogCase& log, const std::vector<facts::SignatureMatch>& errors) {
   std::vector<Inference> inferences = infer_all(log, errors);
   const auto weight = [](const Finding& one) {
     return std::pair(one.severity, one.cause != no_evidence);
@@ -115,4 +115,4 @@ LogVerdict judge_log(const LogCase& log, const std::vector<SignatureMatch>& erro
   return {verdict, findings};
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

@@ -2,7 +2,7 @@
 
 #include "explain/log_case.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 
 struct LogVerdict {
   Verdict verdict;
@@ -12,6 +12,6 @@ struct LogVerdict {
 };
 
 // With no errors, this is the prediction for the setup.
-LogVerdict judge_log(const LogCase& log, const std::vector<SignatureMatch>& errors);
+LogVerdict judge_log(const LogCase& log, const std::vector<facts::SignatureMatch>& errors);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

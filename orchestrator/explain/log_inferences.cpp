@@ -7,7 +7,7 @@
 #include "facts/toolkits.hpp"
 #include "verdict/fixes.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 namespace {
 
 using enum Cause;
@@ -24,20 +24,21 @@ Inference known_or(const LogCase::Known& known, Inference otherwise) {
 }
 
 // The prediction that explains the symptom, or else its row.
-Inference usual_meaning(const LogCase& log, Symptom symptom) {
-  return known_or(log.in_likeliest(meaning_of(symptom).explained_by), as_in_table(symptom));
+Inference usual_meaning(const LogCase& log, facts::Symptom symptom) {
+  return known_or(log.in_likeliest(facts::meaning_of(symptom).explained_by), as_in_table(symptom));
 }
 
-Inference infer_old_driver(const LogCase& log, const SignatureMatch& error) {
+Inference infer_old_driver(const LogCase& log, const facts::SignatureMatch& error) {
   if (const auto known = log.in_any_likely({driver_too_old})) return borne_out(known);
   const ReportedEnvironment& setup = log.setup;
   std::optional<Version> newest =
       std::max(log.first_is_likely ? log.stack().cuda : std::nullopt, setup.nvcc);
   newest = std::max(newest, setup.conda_cuda);
-  const Toolkit* supported = log.target.driver ? toolkit_of_driver(*log.target.driver) : nullptr;
-  Inference inference = as_in_table(Symptom::driver_too_old);
-  if (!error.signature->is(Trait::may_be_no_driver)) return inference;
-  Inference unreachable = as_in_table(Symptom::no_gpu);
+  const facts::Toolkit* supported =
+      log.target.driver ? facts::toolkit_of_driver(*log.target.driver) : nullptr;
+  Inference inference = as_in_table(facts::Symptom::driver_too_old);
+  if (!error.signature->is(facts::Trait::may_be_no_driver)) return inference;
+  Inference unreachable = as_in_table(facts::Symptom::no_gpu);
   unreachable.finding.detail = "CUDA gives this error also where it finds no driver at all.";
   const auto supports = [&](const Version& cuda) { return cuda <= supported->cuda; };
   if (supported != nullptr && newest && supports(*newest) &&
@@ -67,17 +68,17 @@ Inference infer_unseen_gpu(const LogCase& log) {
     return {*other_cuda};
   }
   if (const auto known = log.in_any_likely({driver_too_old})) return borne_out(known);
-  if (setup.framework.cuda) return as_in_table(Symptom::no_gpu);
+  if (setup.framework.cuda) return as_in_table(facts::Symptom::no_gpu);
   return {
       log.unsettled("The framework sees no GPU. It may be a build for the CPU, the driver may be "
                     "too old, or the GPU may be hidden.")};
 }
 
 // The libraries report many causes in the same few words.
-Inference infer_library_failure(const LogCase& log, const SignatureMatch& error) {
+Inference infer_library_failure(const LogCase& log, const facts::SignatureMatch& error) {
   const std::string line = lower(error.line);
-  const bool starting = error.signature->symptom == Symptom::library_not_started;
-  const auto known = log.in_any_likely(meaning_of(error.signature->symptom).explained_by);
+  const bool starting = error.signature->symptom == facts::Symptom::library_not_started;
+  const auto known = log.in_any_likely(facts::meaning_of(error.signature->symptom).explained_by);
   if (known) {
     const bool same_library =
         std::ranges::any_of(known.finding->evidence.libraries,
@@ -88,8 +89,8 @@ Inference infer_library_failure(const LogCase& log, const SignatureMatch& error)
     if (!loads && (known.finding->severity == Severity::fail || same_library))
       return borne_out(known);
   }
-  if (error.signature->is(Trait::may_be_no_code)) return infer_no_code(log, error);
-  if (error.signature->is(Trait::bad_ptx)) {
+  if (error.signature->is(facts::Trait::may_be_no_code)) return infer_no_code(log, error);
+  if (error.signature->is(facts::Trait::bad_ptx)) {
     const bool newest_gpu = log.target.gpu && log.target.gpu->capability.number >= 100;
     if (log.target.gpu && (log.in_likeliest({jit_slow}) || newest_gpu))
       return infer_no_code(log, error);
@@ -99,7 +100,7 @@ Inference infer_library_failure(const LogCase& log, const SignatureMatch& error)
         "Update the driver, or build machine code for this GPU.");
   }
   if (starting) {
-    Inference inference = as_in_table(Symptom::library_not_started);
+    Inference inference = as_in_table(facts::Symptom::library_not_started);
     const Strings setting =
         split(log.framework() != nullptr ? log.framework()->memory_setting : "", '=');
     if (!setting.empty())
@@ -127,13 +128,14 @@ Inference infer_library_failure(const LogCase& log, const SignatureMatch& error)
     return {
         log.unsettled("This error comes from builds that are too old for the GPU, but as often "
                       "from full memory or a bad index.")};
-  return as_in_table(Symptom::library_failed);
+  return as_in_table(facts::Symptom::library_failed);
 }
 
 Inference infer_mismatch(const LogCase& log) {
   const ReportedEnvironment& setup = log.setup;
   const std::optional<Version>& own = setup.framework.cuda;
-  if (!own || !setup.nvcc || *own == *setup.nvcc) return usual_meaning(log, Symptom::cuda_mismatch);
+  if (!own || !setup.nvcc || *own == *setup.nvcc)
+    return usual_meaning(log, facts::Symptom::cuda_mismatch);
   return inferred(
       cuda_mismatch, SubjectKind::compiler, "nvcc " + setup.nvcc->text(),
       fmt::format("nvcc is of CUDA {}, and {} is built for CUDA {}.", setup.nvcc->text(),
@@ -147,15 +149,15 @@ Inference infer_host_compiler(const LogCase& log) {
   const ReportedEnvironment& setup = log.setup;
   const std::optional<Version> cuda =
       setup.nvcc || setup.other_cuda.empty() ? setup.nvcc : setup.other_cuda.front();
-  const Toolkit* toolkit = cuda && !setup.windows ? toolkit_of(*cuda) : nullptr;
-  Inference inference = as_in_table(Symptom::host_compiler);
-  if (toolkit != nullptr) inference.finding.fix = fix_by_host_compiler(*toolkit);
+  const facts::Toolkit* toolkit = cuda && !setup.windows ? facts::toolkit_of(*cuda) : nullptr;
+  Inference inference = as_in_table(facts::Symptom::host_compiler);
+  if (toolkit != nullptr) inference.finding.fix = verdict::fix_by_host_compiler(*toolkit);
   return inference;
 }
 
 Inference infer_cpu_build(const LogCase& log, const std::string& line) {
-  Inference inference = as_in_table(Symptom::cpu_only);
-  const Framework* framework = log.framework();
+  Inference inference = as_in_table(facts::Symptom::cpu_only);
+  const facts::Framework* framework = log.framework();
   if (framework != nullptr && !framework->log.cpu_error.empty() &&
       shows(line, framework->log.cpu_error)) {
     inference.finding.subject_kind = SubjectKind::framework;
@@ -163,54 +165,55 @@ Inference infer_cpu_build(const LogCase& log, const std::string& line) {
     inference.finding.fix =
         ChangeBuild{.framework = framework->name, .usual_way = framework->gpu_install};
   }
-  return known_or(log.in_likeliest(meaning_of(Symptom::cpu_only).explained_by), inference);
+  return known_or(log.in_likeliest(facts::meaning_of(facts::Symptom::cpu_only).explained_by),
+                  inference);
 }
 
 // What the paste's setup adds to the symptom's row.
-Inference infer(const LogCase& log, const SignatureMatch& error) {
+Inference infer(const LogCase& log, const facts::SignatureMatch& error) {
   const std::string line = lower(error.line);
-  const Symptom symptom = error.signature->symptom;
+  const facts::Symptom symptom = error.signature->symptom;
   Inference inference = usual_meaning(log, symptom);
   switch (symptom) {
-    case Symptom::no_code:
+    case facts::Symptom::no_code:
       return infer_no_code(log, error);
-    case Symptom::gpu_dropped:
-    case Symptom::gpu_unsupported:
+    case facts::Symptom::gpu_dropped:
+    case facts::Symptom::gpu_unsupported:
       return infer_refusal(log, error);
-    case Symptom::ptx_too_new:
+    case facts::Symptom::ptx_too_new:
       // The driver's compiler calls its input "application ptx input"; ptxas by itself names a
       // file.
       if (!contains_any(line, {"ptxas /", ".ptx, line"})) return inference;
       return inferred(toolkit_too_old, SubjectKind::compiler, "ptxas",
                       "The ptxas that was found is older than the PTX that it is given.",
                       "Put a newer ptxas first on PATH.");
-    case Symptom::driver_too_old:
+    case facts::Symptom::driver_too_old:
       return infer_old_driver(log, error);
-    case Symptom::no_gpu:
+    case facts::Symptom::no_gpu:
       return error.signature->advice.empty() ? inference : as_in_table(symptom);
-    case Symptom::gpu_unseen:
+    case facts::Symptom::gpu_unseen:
       return infer_unseen_gpu(log);
-    case Symptom::cpu_only:
+    case facts::Symptom::cpu_only:
       return infer_cpu_build(log, line);
-    case Symptom::host_compiler:
+    case facts::Symptom::host_compiler:
       return infer_host_compiler(log);
-    case Symptom::architecture_unknown:
+    case facts::Symptom::architecture_unknown:
       return infer_unknown_architecture(log, error);
-    case Symptom::cuda_mismatch:
+    case facts::Symptom::cuda_mismatch:
       return infer_mismatch(log);
-    case Symptom::abi_mismatch:
+    case facts::Symptom::abi_mismatch:
       if (!inference.predicted && !log.setup.extension.name.empty())
         inference.finding.subject = log.setup.extension.name;
       return inference;
-    case Symptom::own_error:
-      if (!error.signature->is(Trait::library_status)) return inference;
+    case facts::Symptom::own_error:
+      if (!error.signature->is(facts::Trait::library_status)) return inference;
       return known_or(log.in_likeliest({gpu_too_new, gpu_too_old}), inference);
-    case Symptom::library_failed:
-    case Symptom::library_not_started:
+    case facts::Symptom::library_failed:
+    case facts::Symptom::library_not_started:
       return infer_library_failure(log, error);
-    case Symptom::slow_jit:
+    case facts::Symptom::slow_jit:
       return inference.predicted ? inference : slow_start();
-    case Symptom::harmless:
+    case facts::Symptom::harmless:
       inference.finding.severity = Severity::note;
       return inference;
     default:
@@ -221,21 +224,22 @@ Inference infer(const LogCase& log, const SignatureMatch& error) {
 }  // namespace
 
 Inference slow_start() {
-  Inference inference = as_in_table(Symptom::slow_jit);
+  Inference inference = as_in_table(facts::Symptom::slow_jit);
   inference.finding.severity = Severity::warn;
-  inference.finding.second_fix = fix_by_keeping_jit_cache();
+  inference.finding.second_fix = verdict::fix_by_keeping_jit_cache();
   return inference;
 }
 
-std::vector<Inference> infer_all(const LogCase& log, const std::vector<SignatureMatch>& errors) {
+std::vector<Inference> infer_all(const LogCase& log,
+                                 const std::vector<facts::SignatureMatch>& errors) {
   constexpr size_t most_lines = 3;
   std::vector<Inference> all;
   for (auto first = errors.begin(); first != errors.end();) {
-    const Symptom symptom = first->signature->symptom;
-    const auto end = std::find_if(first, errors.end(), [&](const SignatureMatch& other) {
+    const facts::Symptom symptom = first->signature->symptom;
+    const auto end = std::find_if(first, errors.end(), [&](const facts::SignatureMatch& other) {
       return other.signature->symptom != symptom;
     });
-    if (symptom == Symptom::missing_library) {
+    if (symptom == facts::Symptom::missing_library) {
       all.push_back(infer_missing_library(log, {first, end}));
     } else {
       Finding& finding = all.emplace_back(infer(log, *first)).finding;
@@ -249,4 +253,4 @@ std::vector<Inference> infer_all(const LogCase& log, const std::vector<Signature
   return all;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

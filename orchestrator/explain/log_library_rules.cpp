@@ -9,7 +9,7 @@
 #include "facts/libraries.hpp"
 #include "verdict/fixes.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 namespace {
 
 using enum Cause;
@@ -23,9 +23,9 @@ std::string missing_name(const std::string& line) {
   return name;
 }
 
-Inference infer_one(const LogCase& log, const SignatureMatch& error) {
+Inference infer_one(const LogCase& log, const facts::SignatureMatch& error) {
   const std::string name = missing_name(error.line);
-  const LibraryFamily* family = library_family(name);
+  const facts::LibraryFamily* family = facts::library_family(name);
   const std::optional<Version>& own = log.stack().cuda;
   if (has(Strings{"libcuda.so.1", "libnvidia-ml.so.1", "nvcuda.dll"}, name)) {
     return {{Rule::log_inference, no_gpu_access, Severity::fail, SubjectKind::library, name,
@@ -40,7 +40,7 @@ Inference infer_one(const LogCase& log, const SignatureMatch& error) {
                     "f=$(ldconfig -p | awk '/libcuda.so.1/ {print $NF; exit}'); sudo ln -s \"$f\" "
                     "\"${f%.1}\""}}};
   }
-  if (const Framework* maker = framework_of_library(name)) {
+  if (const facts::Framework* maker = facts::framework_of_library(name)) {
     if (const auto known = log.in_likeliest({cpu_only_build})) return borne_out(known);
     return {
         {Rule::log_inference, abi_mismatch, Severity::fail, SubjectKind::library, name,
@@ -50,15 +50,16 @@ Inference infer_one(const LogCase& log, const SignatureMatch& error) {
                      "with it. Import {0} before it.",
                      maker->name)}};
   }
-  if (family != nullptr && family->importance == Importance::optional &&
+  if (family != nullptr && family->importance == facts::Importance::optional &&
       contains(lower(error.line), "dynamic library")) {
     return {{Rule::log_inference, not_compatibility, Severity::note, SubjectKind::library, name,
              fmt::format("{} is optional, and its absence is harmless unless you use it.",
                          family->title)}};
   }
-  const std::optional<Version> wanted = cuda_of_runtime(name);
+  const std::optional<Version> wanted = facts::cuda_of_runtime(name);
   if (wanted && own && log.framework() != nullptr && log.framework()->has_cxx_extensions &&
-      (log.first_is_likely || log.setup.framework.cuda) && soname_for("cudart", *own) != name) {
+      (log.first_is_likely || log.setup.framework.cuda) &&
+      facts::soname_for("cudart", *own) != name) {
     return {
         {Rule::log_inference, cuda_mismatch, Severity::fail, SubjectKind::library, name,
          fmt::format("An extension was built with CUDA {}, and {} with CUDA {}.", wanted->text(),
@@ -66,7 +67,7 @@ Inference infer_one(const LogCase& log, const SignatureMatch& error) {
          fmt::format("Install the extension's build for CUDA {}, or rebuild it with that toolkit.",
                      own->text())}};
   }
-  Finding finding = as_in_table(Symptom::missing_library).finding;
+  Finding finding = as_in_table(facts::Symptom::missing_library).finding;
   if (name.empty()) return {finding};
   finding.subject = name;
   finding.detail = name + " is not installed, or is not where it is looked for.";
@@ -74,13 +75,13 @@ Inference infer_one(const LogCase& log, const SignatureMatch& error) {
     finding.fix = fmt::format(
         "Install the CUDA or cuDNN release that has {}, and put its bin folder on PATH.", name);
   } else {
-    finding.fix = fix_by_installing(log.stack(), name);
+    finding.fix = verdict::fix_by_installing(log.stack(), name);
   }
   return {finding};
 }
 
-const InstalledFramework* user_of_system_libraries(const LogCase& log) {
-  const InstalledFramework* framework = log.stack().gpu_framework();
+const stack::InstalledFramework* user_of_system_libraries(const LogCase& log) {
+  const stack::InstalledFramework* framework = log.stack().gpu_framework();
   if (!log.first_is_likely || framework == nullptr || !framework->cuda ||
       !log.setup.image.empty() || !framework->facts->uses_system_cuda)
     return nullptr;
@@ -89,9 +90,10 @@ const InstalledFramework* user_of_system_libraries(const LogCase& log) {
 
 }  // namespace
 
-Inference infer_missing_library(const LogCase& log, const std::vector<SignatureMatch>& errors) {
+Inference infer_missing_library(const LogCase& log,
+                                const std::vector<facts::SignatureMatch>& errors) {
   std::vector<Inference> all;
-  for (const SignatureMatch& error : errors) {
+  for (const facts::SignatureMatch& error : errors) {
     Finding& finding = all.emplace_back(infer_one(log, error)).finding;
     if (!error.signature->advice.empty()) finding.fix = error.signature->advice;
     finding.evidence.lines = {error.line};
@@ -104,15 +106,15 @@ Inference infer_missing_library(const LogCase& log, const std::vector<SignatureM
 
 std::optional<Finding> judge_system_cuda(const LogCase& log) {
   const ReportedEnvironment& setup = log.setup;
-  const InstalledFramework* framework = user_of_system_libraries(log);
+  const stack::InstalledFramework* framework = user_of_system_libraries(log);
   if (framework == nullptr) return std::nullopt;
   std::vector<Version> installed = setup.other_cuda;
   for (const auto& version : {setup.nvcc, setup.conda_cuda}) {
     if (version) installed.push_back(*version);
   }
-  const std::string soname = soname_for("cudart", *framework->cuda);
+  const std::string soname = facts::soname_for("cudart", *framework->cuda);
   const auto serves = [&](const Version& cuda) {
-    return soname_for("cudart", cuda) == soname ||
+    return facts::soname_for("cudart", cuda) == soname ||
            (cuda.size() == 1 && cuda.major() == framework->cuda->major());
   };
   if (installed.empty() || std::ranges::any_of(installed, serves)) return std::nullopt;
@@ -126,15 +128,15 @@ std::optional<Finding> judge_system_cuda(const LogCase& log) {
                  soname,
                  fmt::format("{} loads CUDA {} from the system, and the paste names only CUDA {}.",
                              framework->title(), framework->cuda->text(), installed.front().text()),
-                 fix_by_installing(log.stack(), soname)};
+                 verdict::fix_by_installing(log.stack(), soname)};
 }
 
 std::optional<Finding> judge_system_cudnn(const LogCase& log) {
   static const RE2 cudnn(R"(libcudnn\.so\.(\d+))");
-  const InstalledFramework* framework = user_of_system_libraries(log);
+  const stack::InstalledFramework* framework = user_of_system_libraries(log);
   const std::vector<int>& named = log.setup.cudnn;
   if (framework == nullptr || named.empty()) return std::nullopt;
-  for (const Subject& subject : log.stack().subjects) {
+  for (const stack::Subject& subject : log.stack().subjects) {
     for (const std::string& soname : subject.binary->needed) {
       int major = 0;
       if (!RE2::FullMatch(soname, cudnn, &major) || has(named, major)) continue;
@@ -143,8 +145,8 @@ std::optional<Finding> judge_system_cudnn(const LogCase& log) {
       const bool sure =
           std::ranges::max(named) < major && !log.setup.framework.from_conda &&
           std::ranges::none_of(
-              frameworks(),
-              [&](const Framework& other) {
+              facts::frameworks(),
+              [&](const facts::Framework& other) {
                 return other.pins_libraries && log.setup.packages.contains(other.name);
               });
       return Finding{Rule::system_cuda,
@@ -155,10 +157,10 @@ std::optional<Finding> judge_system_cudnn(const LogCase& log) {
                      fmt::format("{} loads cuDNN {} from the system, and the paste names only "
                                  "cuDNN {}.",
                                  framework->title(), major, named.front()),
-                     fix_by_installing(log.stack(), soname)};
+                     verdict::fix_by_installing(log.stack(), soname)};
     }
   }
   return std::nullopt;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

@@ -5,15 +5,16 @@
 #include "explain/log_case.hpp"
 
 // From a pasted error message to its cause. Each needs the setup: the text alone seldom decides.
-namespace envmatrix {
+namespace envmatrix::explain {
 
 // The GPU has no code to run, or the framework says that it will have none.
-Inference infer_no_code(const LogCase& log, const SignatureMatch& error);
-Inference infer_refusal(const LogCase& log, const SignatureMatch& error);
-Inference infer_unknown_architecture(const LogCase& log, const SignatureMatch& error);
+Inference infer_no_code(const LogCase& log, const facts::SignatureMatch& error);
+Inference infer_refusal(const LogCase& log, const facts::SignatureMatch& error);
+Inference infer_unknown_architecture(const LogCase& log, const facts::SignatureMatch& error);
 
 // `errors` are all of the paste's messages about missing libraries.
-Inference infer_missing_library(const LogCase& log, const std::vector<SignatureMatch>& errors);
+Inference infer_missing_library(const LogCase& log,
+                                const std::vector<facts::SignatureMatch>& errors);
 // For a framework that takes its CUDA libraries from the system, where that has another version.
 std::optional<Finding> judge_system_cuda(const LogCase& log);
 
@@ -25,9 +26,10 @@ std::optional<Finding> judge_extension(const LogCase& log);
 Remedy rebuilding_fix(const LogCase& log);
 
 // One for each symptom among the errors, the most telling first.
-std::vector<Inference> infer_all(const LogCase& log, const std::vector<SignatureMatch>& errors);
+std::vector<Inference> infer_all(const LogCase& log,
+                                 const std::vector<facts::SignatureMatch>& errors);
 
 // For a first call that took minutes.
 Inference slow_start();
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

@@ -6,7 +6,7 @@
 
 #include "util/display.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 namespace {
 
 std::string cleaned(std::string_view raw) {
@@ -106,7 +106,7 @@ std::vector<Paste::Error> Paste::errors() const {
   std::string unwrapped = lowered_;
   std::ranges::replace(unwrapped, '\n', ' ');
   std::vector<Error> found;
-  for (const Signature& signature : signatures()) {
+  for (const facts::Signature& signature : facts::signatures()) {
     const std::string text = replace_all(std::string(signature.text), "`", "'");
     size_t at = unwrapped.find(text);
     for (size_t places = 0; at != std::string::npos && places < most_places; ++places) {
@@ -119,11 +119,11 @@ std::vector<Paste::Error> Paste::errors() const {
   constexpr size_t quoted_within = 200;
   const std::vector<Error> all = found;
   std::erase_if(found, [&](const Error& error) {
-    const bool often_quoted =
-        error.signature->is(Trait::library_status) || error.signature->is(Trait::from_ptxas);
-    return error.signature->symptom != Symptom::harmless &&
+    const bool often_quoted = error.signature->is(facts::Trait::library_status) ||
+                              error.signature->is(facts::Trait::from_ptxas);
+    return error.signature->symptom != facts::Symptom::harmless &&
            std::ranges::any_of(all, [&](const Error& warning) {
-             return warning.signature->symptom == Symptom::harmless &&
+             return warning.signature->symptom == facts::Symptom::harmless &&
                     warning.hit.end < error.hit.start &&
                     error.hit.start < warning.hit.end + quoted_within &&
                     (often_quoted || lowered_.find('\n', warning.hit.end) > error.hit.start);
@@ -136,4 +136,4 @@ bool shows(std::string_view text, const std::string& pattern) {
   return RE2::PartialMatch({text.data(), text.size()}, RE2(pattern, RE2::Latin1));
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

@@ -8,7 +8,7 @@
 #include "facts/signatures.hpp"
 #include "util/text.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 
 struct Hit {
   size_t start;
@@ -38,7 +38,7 @@ class Paste {
   std::string line_of(const Hit& hit) const;
 
   struct Error {
-    const Signature* signature;
+    const facts::Signature* signature;
     Hit hit;
   };
   // The first few places of each signature, the most telling signature first.
@@ -56,4 +56,4 @@ class Paste {
 // Whether the pattern matches within the text.
 bool shows(std::string_view text, const std::string& pattern);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

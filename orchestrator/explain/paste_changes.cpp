@@ -4,7 +4,7 @@
 
 #include "explain/paste_readers.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 
 void drop_former_versions(Paste& paste) {
   const std::string version = R"((?:cu\d{2,3}|v?\d+\.\d[\w.+]*|\d{3})\b)";
@@ -26,4 +26,4 @@ void drop_former_versions(Paste& paste) {
   }
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

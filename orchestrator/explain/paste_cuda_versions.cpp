@@ -4,7 +4,7 @@
 #include "facts/frameworks.hpp"
 #include "facts/toolkits.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 namespace {
 
 // In patterns: # is a CUDA version with dots or as its API gives it, and = what may lead up to one.
@@ -34,8 +34,8 @@ std::optional<Version> cuda_version_from(const std::string& number) {
   } else if (whole >= 70) {
     version = Version(whole / 10, whole % 10);
   }
-  const bool plausible = version->major() >= toolkits().front().cuda.major() &&
-                         version->major() <= toolkits().back().cuda.major() + 1;
+  const bool plausible = version->major() >= facts::toolkits().front().cuda.major() &&
+                         version->major() <= facts::toolkits().back().cuda.major() + 1;
   return plausible ? version : std::nullopt;
 }
 
@@ -60,7 +60,7 @@ void read_driver(Paste& paste, ReportedEnvironment& setup) {
     break;
   }
   // "driver 530 (CUDA 12.1)" repeats nvidia-smi, if that is this driver's version.
-  const Toolkit* own = setup.driver ? toolkit_of_driver(*setup.driver) : nullptr;
+  const facts::Toolkit* own = setup.driver ? facts::toolkit_of_driver(*setup.driver) : nullptr;
   if (own == nullptr) return;
   const std::string pattern =
       expanded(R"(driver[^\n]{0,12}\d{3}[\d.]* ?[,(/\n] ?cuda(?: version)?=)");
@@ -68,7 +68,7 @@ void read_driver(Paste& paste, ReportedEnvironment& setup) {
 }
 
 void read_owned_cuda(Paste& paste, ReportedEnvironment& setup) {
-  for (const Framework& framework : frameworks())
+  for (const facts::Framework& framework : facts::frameworks())
     take_cuda(paste, setup.framework.cuda, framework.log.own_cuda);
   take_cuda(paste, setup.extension.cuda,
             {R"(cuda compiler=(?:cuda )?#)",
@@ -112,4 +112,4 @@ void read_other_cuda(Paste& paste, ReportedEnvironment& setup) {
   }
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

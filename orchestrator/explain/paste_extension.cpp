@@ -6,7 +6,7 @@
 #include "facts/architecture_list.hpp"
 #include "facts/extensions.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 
 namespace {
 
@@ -18,7 +18,8 @@ const std::string compiled_call =
     R"(\b_c\.|_ext\b|\bext_module|_backend\.|\w_(?:cuda|gpu|kernels?|ops?)\.\w|torch\.ops\.)";
 
 std::string well_known_name(const Paste& paste, const Hit& hit) {
-  const std::vector<Hit> names = Paste(paste.line_of(hit)).find("(" + extensions_pattern() + ")");
+  const std::vector<Hit> names =
+      Paste(paste.line_of(hit)).find("(" + facts::extensions_pattern() + ")");
   return names.empty() ? "" : names.back().groups[0];
 }
 
@@ -26,7 +27,7 @@ bool names_foreign_source(const Paste& paste, const Hit& error) {
   const std::string line = lower(paste.line_of(error));
   if (shows(line, R"(error in \w+_\w+|cuda kernel failed|cudacheckerror|gpuassert)")) return true;
   return shows(line, R"(\w\.(?:cu|cuh|h|hpp|cpp)\b)") &&
-         !shows(line, of_any_framework(&LogPatterns::own_sources));
+         !shows(line, of_any_framework(&facts::LogPatterns::own_sources));
 }
 
 // The frame that made the failing call. Python prints it last, and some debuggers first.
@@ -47,25 +48,26 @@ bool calls_extension(const Paste& paste, const Hit& frame, const Hit& error) {
   std::string path = frame.groups[0];
   if (const size_t site = path.rfind("-packages"); site != std::string::npos) path.erase(0, site);
   if (shows(path, R"(torch[/\\]utils[/\\]ffi|torchvision[/\\]ops)")) return true;
-  if (shows(path, R"([/\\](?:)" + of_any_framework(&LogPatterns::own_folders) + R"()[/\\])"))
+  if (shows(path, R"([/\\](?:)" + of_any_framework(&facts::LogPatterns::own_folders) + R"()[/\\])"))
     return false;
   const bool call_shown = std::ranges::any_of(paste.find(compiled_call), [&](const Hit& call) {
     return call.start > frame.end && call.start < std::min(error.start, frame.end + 600) &&
            !paste.before(call, 6).ends_with("torch.");
   });
-  const bool mixed = !shows(path, "ops|layers|_custom") &&
-                     std::ranges::any_of(known_extensions(), [&](const KnownExtension& known) {
-                       return known.holds_model_code && shows(path, known.pattern);
-                     });
+  const bool mixed =
+      !shows(path, "ops|layers|_custom") &&
+      std::ranges::any_of(facts::known_extensions(), [&](const facts::KnownExtension& known) {
+        return known.holds_model_code && shows(path, known.pattern);
+      });
   return call_shown ||
          shows(path, R"([/\\](?:ops|op|csrc|extensions)[/\\]|_(?:ops?|cuda|ext)\.py)") ||
-         (!mixed && shows(path, extensions_pattern()));
+         (!mixed && shows(path, facts::extensions_pattern()));
 }
 
 void find_failing_line(const Paste& paste, PastedExtension& extension) {
   for (const Paste::Error& error : paste.errors()) {
-    const Symptom symptom = error.signature->symptom;
-    if (symptom != Symptom::no_code && symptom != Symptom::ptx_too_new) continue;
+    const facts::Symptom symptom = error.signature->symptom;
+    if (symptom != facts::Symptom::no_code && symptom != facts::Symptom::ptx_too_new) continue;
     std::optional<Hit> proof = error.hit;
     if (!names_foreign_source(paste, error.hit) && well_known_name(paste, error.hit).empty()) {
       proof = calling_frame(paste, error.hit);
@@ -91,7 +93,7 @@ std::vector<GpuImage> built_code(Paste& paste) {
   }
   // nvcc's -arch=sm_XY stands for machine code and PTX.
   for (const Hit& hit : paste.take(R"(-arch[= ](sm_\d+))")) list += hit.groups[0] + "+ptx ";
-  return parse_architectures(list);
+  return facts::parse_architectures(list);
 }
 
 }  // namespace
@@ -100,7 +102,7 @@ void read_extension(Paste& paste, ReportedEnvironment& setup) {
   PastedExtension& extension = setup.extension;
   find_failing_line(paste, extension);
   extension.code = built_code(paste);
-  for (const Hit& hit : paste.find(R"(\b()" + extensions_pattern() + ")")) {
+  for (const Hit& hit : paste.find(R"(\b()" + facts::extensions_pattern() + ")")) {
     // An entry of a long list of packages is not what the paste is about.
     const bool listed = shows(paste.before(hit, 12), R"(\[(?:pip3?|conda)\] $)");
     if (extension.name.empty() && !listed) extension.name = hit.groups[0];
@@ -116,13 +118,13 @@ void read_extension(Paste& paste, ReportedEnvironment& setup) {
       paste.find(R"(\b(?:re)?(?:built|compiled) (?:the |my )?([a-z][\w-]+))"), [](const Hit& hit) {
         return !shows(hit.groups[0],
                       "^(?:with|without|for|from|against|by|in|on|using|and|to|it|version|" +
-                          of_any_framework(&LogPatterns::names) + ")$");
+                          of_any_framework(&facts::LogPatterns::names) + ")$");
       });
   constexpr size_t long_list = 20;
   extension.perhaps_unused =
       self_built || paste.holds("from source") ||
       (paste.find(R"([a-z](?:==| )\d+\.\d+\.\d+\s)").size() >= long_list &&
-       paste.find(R"(\b(?:)" + extensions_pattern() + R"()\b(?:[^ =]| \D|$))").empty());
+       paste.find(R"(\b(?:)" + facts::extensions_pattern() + R"()\b(?:[^ =]| \D|$))").empty());
   extension.mentioned =
       own_kernels || self_built || !extension.name.empty() || !extension.failing_line.empty() ||
       !extension.code.empty() ||
@@ -131,4 +133,4 @@ void read_extension(Paste& paste, ReportedEnvironment& setup) {
           R"(\b(?:ops?|extensions?) (?:was |were |is |are )?(?:compiled|built)|setup\.py|make\.sh)");
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

@@ -6,7 +6,7 @@
 #include "facts/gpu_names.hpp"
 #include "facts/toolkits.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 namespace {
 
 const std::string variants =
@@ -38,8 +38,9 @@ std::vector<Gpu> gpus_named(std::string name) {
   name = replace_all(name, "telsa", "tesla");
   if (also_called.contains(name)) name = also_called.at(name);
   // A word too many, as in "RTX 3090 mobile", is dropped.
-  std::vector<Gpu> gpus = gpus_sold_as(name);
-  while (gpus.empty() && shows(name, R"(\d.* )")) gpus = gpus_sold_as(name.erase(name.rfind(' ')));
+  std::vector<Gpu> gpus = facts::gpus_sold_as(name);
+  while (gpus.empty() && shows(name, R"(\d.* )"))
+    gpus = facts::gpus_sold_as(name.erase(name.rfind(' ')));
   return gpus;
 }
 
@@ -58,7 +59,7 @@ std::vector<ComputeCapability> stated_capabilities(const Paste& paste) {
       const bool demanded =
           shows(paste.before(hit, 40), "minimum|requir|least|support|need") ||
           shows(paste.after(hit, 12), R"(^\)? ?(?:or|and) (?:high|abov|new|lat)|^\+)");
-      if (could_exist(capability) && !demanded) add_once(capabilities, capability);
+      if (facts::could_exist(capability) && !demanded) add_once(capabilities, capability);
     }
   }
   return capabilities;
@@ -135,4 +136,4 @@ void read_gpus(Paste& paste, ReportedEnvironment& setup) {
   for (const ComputeCapability capability : stated) add({capability.sm(), "", capability});
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

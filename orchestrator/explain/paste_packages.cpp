@@ -14,19 +14,19 @@
 #include "model/inventory.hpp"
 #include "specs/package_requirement.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 namespace {
 
 // A framework whose messages quote another's comes first.
-auto latest_first() { return std::views::reverse(frameworks()); }
+auto latest_first() { return std::views::reverse(facts::frameworks()); }
 
 bool holds_pattern(const Paste& paste, const std::string& pattern) {
   return !pattern.empty() && paste.holds(pattern);
 }
 
 std::string usual_name(const std::string& written) {
-  std::string name = package_name(replace_all(written, " ", "-"));
-  for (const Framework& framework : frameworks()) {
+  std::string name = specs::package_name(replace_all(written, " ", "-"));
+  for (const facts::Framework& framework : facts::frameworks()) {
     if (framework.log.aliases.contains(name)) return framework.log.aliases.at(name);
   }
   return name;
@@ -49,45 +49,47 @@ void read_narrow_ranges(const Paste& paste, const std::string& names, ReportedEn
   }
 }
 
-const Framework* main_framework(const Paste& paste, const ReportedEnvironment& setup) {
+const facts::Framework* main_framework(const Paste& paste, const ReportedEnvironment& setup) {
   static const RE2 environment_name(R"(envs[/\\][^/\\]+)", RE2::Latin1);
   for (const Paste::Error& error : paste.errors()) {
-    if (error.signature->symptom == Symptom::harmless) continue;
+    if (error.signature->symptom == facts::Symptom::harmless) continue;
     // A conda environment's name says little.
     std::string line = lower(paste.line_of(error.hit));
     RE2::GlobalReplace(&line, environment_name, "");
-    for (const Framework& framework : latest_first()) {
+    for (const facts::Framework& framework : latest_first()) {
       if (shows(line, framework.log.signs)) return &framework;
     }
   }
-  std::pair<size_t, const Framework*> best;
-  for (const Framework& framework : latest_first()) {
+  std::pair<size_t, const facts::Framework*> best;
+  for (const facts::Framework& framework : latest_first()) {
     if (holds_pattern(paste, framework.log.own_report)) return &framework;
     size_t weight = paste.find(framework.log.signs).size();
     // An issue form's own field outweighs some lines of code.
     if (paste.holds(framework.name + R"( version[\s:]+(?:tf ?)?v?\d)")) weight += 10;
     for (const auto& [package, version] : setup.packages) {
-      if (framework_of_package(package) == &framework) weight += contains(version, "+cu") ? 5 : 2;
+      if (facts::framework_of_package(package) == &framework)
+        weight += contains(version, "+cu") ? 5 : 2;
     }
     if (weight > 0 && weight >= best.first) best = {weight, &framework};
   }
   return best.second;
 }
 
-void read_version(const ReportedEnvironment& setup, const Framework& known,
+void read_version(const ReportedEnvironment& setup, const facts::Framework& known,
                   PastedFramework& framework) {
   // A GPU package beside the plain one is the one that is meant.
   Strings names = {known.log.code_package, known.name + "-gpu", known.name};
   for (const auto& [package, version] : setup.packages) names.push_back(package);
   for (const std::string& name : names) {
-    if (framework_of_package(name) != &known || !setup.packages.contains(name)) continue;
+    if (facts::framework_of_package(name) != &known || !setup.packages.contains(name)) continue;
     framework.version = setup.packages.at(name);
     framework.cpu_only = name.ends_with("-cpu");
     return;
   }
 }
 
-void read_build_tags(const Paste& paste, const LogPatterns& patterns, PastedFramework& framework) {
+void read_build_tags(const Paste& paste, const facts::LogPatterns& patterns,
+                     PastedFramework& framework) {
   // It was then another framework that named its CUDA.
   if (patterns.own_cuda.empty()) framework.cuda.reset();
   for (const std::string& pattern : patterns.cuda_tags) {
@@ -96,13 +98,15 @@ void read_build_tags(const Paste& paste, const LogPatterns& patterns, PastedFram
   }
   if (!patterns.logs_its_runtime || framework.cuda) return;
   for (const Hit& hit : paste.find(R"(library '?(?:libcudart\.so\.([\d.]*\d)|cudart64_(\d+)))")) {
-    framework.cuda = hit.groups[0].empty() ? cuda_version_from(hit.groups[1])
-                                           : cuda_of_runtime("libcudart.so." + hit.groups[0]);
+    framework.cuda = hit.groups[0].empty()
+                         ? cuda_version_from(hit.groups[1])
+                         : facts::cuda_of_runtime("libcudart.so." + hit.groups[0]);
     if (framework.cuda == Version(11, 0)) framework.cuda = Version("11");
   }
 }
 
-bool is_cpu_build(const Paste& paste, const Framework& known, const ReportedEnvironment& setup) {
+bool is_cpu_build(const Paste& paste, const facts::Framework& known,
+                  const ReportedEnvironment& setup) {
   const PastedFramework& framework = setup.framework;
   return framework.cpu_only || contains(framework.version, "+cpu") ||
          (holds_pattern(paste, known.log.cpu_build) &&
@@ -112,12 +116,12 @@ bool is_cpu_build(const Paste& paste, const Framework& known, const ReportedEnvi
           Version::parse_start(framework.version) >= known.windows_is_cpu_from);
 }
 
-std::vector<GpuImage> listed_code(Paste& paste, const LogPatterns& patterns) {
+std::vector<GpuImage> listed_code(Paste& paste, const facts::LogPatterns& patterns) {
   for (const std::string& pattern : patterns.code_lists) {
     const std::vector<Hit> hits = paste.take(pattern);
     if (hits.empty()) continue;
     // Of nvcc's flags, only code= says what is kept.
-    return parse_architectures(replace_all(hits.front().groups[0], "arch=compute_", "arch"));
+    return facts::parse_architectures(replace_all(hits.front().groups[0], "arch=compute_", "arch"));
   }
   const auto capability = [](const std::string& text) {
     return ComputeCapability{(Version(text).major() * 10) + Version(text).minor()};
@@ -125,21 +129,23 @@ std::vector<GpuImage> listed_code(Paste& paste, const LogPatterns& patterns) {
   const std::vector<Hit> range =
       patterns.code_range.empty() ? std::vector<Hit>() : paste.take(patterns.code_range);
   if (range.empty()) return {};
-  return architectures_between(capability(range[0].groups[1]), capability(range[0].groups[2]));
+  return facts::architectures_between(capability(range[0].groups[1]),
+                                      capability(range[0].groups[2]));
 }
 
 }  // namespace
 
-std::string of_any_framework(std::string LogPatterns::* pattern) {
+std::string of_any_framework(std::string facts::LogPatterns::* pattern) {
   Strings patterns;
-  for (const Framework& framework : frameworks()) patterns.push_back(framework.log.*pattern);
+  for (const facts::Framework& framework : facts::frameworks())
+    patterns.push_back(framework.log.*pattern);
   return join(patterns, "|");
 }
 
 void read_packages(Paste& paste, ReportedEnvironment& setup) {
-  const std::string names = of_any_framework(&LogPatterns::names) +
-                            R"(|nvidia[-_]cudnn[-_]cu\d+|)" + extensions_pattern();
-  const std::string titles = "(" + of_any_framework(&LogPatterns::title) + ")";
+  const std::string names = of_any_framework(&facts::LogPatterns::names) +
+                            R"(|nvidia[-_]cudnn[-_]cu\d+|)" + facts::extensions_pattern();
+  const std::string titles = "(" + of_any_framework(&facts::LogPatterns::title) + ")";
   const std::string version =
       R"(v?(\d{1,2}\.\d{1,2}(?:\.\d+)*(?:(?:[.-]?(?:dev|post|rc)|[ab])\d+)*(?:\+(?:cpu|cu\d+|[\w.]*\w))?))";
   const std::string label = R"((?:[ .]version|\.__version__\)?)?(?: \([^)\n]{0,40}\))?)";
@@ -166,7 +172,7 @@ void read_packages(Paste& paste, ReportedEnvironment& setup) {
     }
   }
   read_narrow_ranges(paste, names, setup);
-  for (const Framework& framework : frameworks()) {
+  for (const facts::Framework& framework : facts::frameworks()) {
     if (framework.log.joined_version.empty()) continue;
     for (const Hit& hit : paste.find(framework.log.joined_version))
       setup.packages.try_emplace(framework.name, join(hit.groups, "."));
@@ -176,8 +182,9 @@ void read_packages(Paste& paste, ReportedEnvironment& setup) {
 void read_framework(Paste& paste, ReportedEnvironment& setup) {
   // Each list is taken, so that none is read as an extension's.
   std::map<std::string, std::vector<GpuImage>> code;
-  for (const Framework& one : frameworks()) code[one.name] = listed_code(paste, one.log);
-  const Framework* known = main_framework(paste, setup);
+  for (const facts::Framework& one : facts::frameworks())
+    code[one.name] = listed_code(paste, one.log);
+  const facts::Framework* known = main_framework(paste, setup);
   if (known == nullptr) return;
   PastedFramework& framework = setup.framework;
   framework.name = known->name;
@@ -191,4 +198,4 @@ void read_framework(Paste& paste, ReportedEnvironment& setup) {
       !contains(framework.version, "+");
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

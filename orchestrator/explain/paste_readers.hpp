@@ -5,7 +5,7 @@
 #include "model/reported_environment.hpp"
 
 // Each reads one side of a setup. They run in this order, as each hides what it has taken.
-namespace envmatrix {
+namespace envmatrix::explain {
 
 void drop_former_versions(Paste& paste);
 void read_driver(Paste& paste, ReportedEnvironment& setup);
@@ -19,9 +19,9 @@ void read_extension(Paste& paste, ReportedEnvironment& setup);
 void read_gpus(Paste& paste, ReportedEnvironment& setup);
 
 // One of the patterns of every framework, as alternatives.
-std::string of_any_framework(std::string LogPatterns::* pattern);
+std::string of_any_framework(std::string facts::LogPatterns::* pattern);
 
 // From "11.8.89", "11080" or "118". Nothing for a number that no CUDA has.
 std::optional<Version> cuda_version_from(const std::string& number);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

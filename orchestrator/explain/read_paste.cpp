@@ -4,7 +4,7 @@
 
 #include "explain/paste_readers.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 namespace {
 
 void read_system(const Paste& paste, ReportedEnvironment& setup) {
@@ -67,12 +67,12 @@ ReportedEnvironment read_setup(std::string_view text) {
   return setup;
 }
 
-std::vector<SignatureMatch> read_errors(std::string_view text) {
+std::vector<facts::SignatureMatch> read_errors(std::string_view text) {
   const Paste paste(text);
-  std::vector<SignatureMatch> matches;
+  std::vector<facts::SignatureMatch> matches;
   for (const Paste::Error& error : paste.errors())
     matches.push_back({error.signature, paste.line_of(error.hit)});
   return matches;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

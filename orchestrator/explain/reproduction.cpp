@@ -11,7 +11,7 @@
 #include "search/remedies.hpp"
 #include "util/error.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 namespace {
 
 constexpr size_t most_alternatives = 3;
@@ -26,20 +26,21 @@ struct WrittenBuild {
   std::string comment = {};
 };
 
-WrittenBuild written_build(const std::string& label, const AnalyzedBuild& build,
+WrittenBuild written_build(const std::string& label, const search::AnalyzedBuild& build,
                            const ReportedEnvironment& setup, const std::vector<Target>& targets) {
-  const OfficialImage* image =
-      build.needs_system_cuda() ? image_for(build, targets, Compiler::not_needed) : nullptr;
+  const OfficialImage* image = build.needs_system_cuda()
+                                   ? search::image_for(build, targets, search::Compiler::not_needed)
+                                   : nullptr;
   WrittenBuild written = {label, build.build().version, build.cuda(),
                           image != nullptr ? image->reference : ""};
   if (image == nullptr || image->framework.empty())
-    written.spec = install_spec_of(build, setup.python);
+    written.spec = search::install_spec_of(build, setup.python);
   return written;
 }
 
 std::string matrix_text(const std::string& framework, const Strings& gpus,
                         const std::vector<WrittenBuild>& builds) {
-  MatrixWriter out(
+  matrix::MatrixWriter out(
       "The pasted setup beside the nearest builds that work on its GPUs. `envmatrix run` takes "
       "this file.");
   out.add("name", "explained");
@@ -73,16 +74,16 @@ std::string matrix_text(const std::string& framework, const Strings& gpus,
 }
 
 // The catalog's build of the very release that the paste names, if it has one.
-std::shared_ptr<const AnalyzedBuild> pasted_build(const Explanation& explanation) {
+std::shared_ptr<const search::AnalyzedBuild> pasted_build(const Explanation& explanation) {
   const ReportedEnvironment& setup = explanation.setup;
   const std::optional<Version> release = Version::parse_start(setup.framework.version);
   const std::optional<Version>& cuda = explanation.report.cells.front().cuda;
-  std::shared_ptr<const AnalyzedBuild> best;
+  std::shared_ptr<const search::AnalyzedBuild> best;
   const auto misfit = [&](const Build& build) {
     return std::pair(contains(build.version, "dev") != contains(setup.framework.version, "dev"),
                      (build.channel == Channel::conda) != setup.framework.from_conda);
   };
-  for (const auto& build : builds_of(setup.framework.name)) {
+  for (const auto& build : search::builds_of(setup.framework.name)) {
     if (!release || !build->build().release().starts_with(*release) || build->cuda() != cuda)
       continue;
     if (!best || misfit(build->build()) < misfit(best->build()) ||
@@ -108,9 +109,9 @@ std::string reproducing_matrix(const Explanation& explanation) {
     const Target& target = cell.target;
     if (target.gpu) targets.push_back(target);
     // A name that several chips were sold under would be refused.
-    const std::string name = !target.gpu               ? "local"
-                             : is_name_of(*target.gpu) ? target.gpu->name
-                                                       : target.gpu->capability.sm();
+    const std::string name = !target.gpu                      ? "local"
+                             : facts::is_name_of(*target.gpu) ? target.gpu->name
+                                                              : target.gpu->capability.sm();
     add_once(gpus, target.driver ? name + "@" + target.driver->text() : name);
   }
 
@@ -130,14 +131,15 @@ std::string reproducing_matrix(const Explanation& explanation) {
          "The catalog lacks this build. Add the `index` that it came from."});
   }
 
-  const Installation installed = installation_of(setup, framework.cuda);
-  CatalogBuilds others = targets.empty() ? CatalogBuilds() : nearest_working(installed, targets);
+  const search::Installation installed = installation_of(setup, framework.cuda);
+  search::CatalogBuilds others =
+      targets.empty() ? search::CatalogBuilds() : search::nearest_working(installed, targets);
   if (others.empty() && !targets.empty()) {
     for (Target& target : targets) {
       add_once(gpus, target.gpu->capability.sm());
       target.driver.reset();
     }
-    others = nearest_working(installed, targets);
+    others = search::nearest_working(installed, targets);
   }
   std::erase(others, own);
   // One that was read is the surest, however far down it stands.
@@ -153,4 +155,4 @@ std::string reproducing_matrix(const Explanation& explanation) {
   return matrix_text(framework.name, gpus, builds);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

@@ -2,10 +2,10 @@
 
 #include "model/reported_environment.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 
 // A matrix file with the setup that was explained beside the nearest builds that work on its GPUs.
 // Throws InputError if the paste names no framework.
 std::string reproducing_matrix(const Explanation& explanation);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

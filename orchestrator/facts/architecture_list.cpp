@@ -6,7 +6,7 @@
 
 #include "facts/toolkits.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 
 std::vector<GpuImage> parse_architectures(std::string_view list) {
   static const RE2 entry(
@@ -61,4 +61,4 @@ FatbinGroup unread_code(std::vector<GpuImage> listed, const std::optional<Versio
   return group;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

@@ -6,7 +6,7 @@
 
 #include "model/binary.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 
 // The code that a list of architectures stands for, sorted. It may be written for torch
 // ("7.0;8.6+PTX"), for CMake ("75;90a") or by name ("sm_70 compute_70"). Other words are skipped.
@@ -19,4 +19,4 @@ std::vector<GpuImage> architectures_between(ComputeCapability oldest, ComputeCap
 // of the doubt: it is assumed to have all that its toolkit could compile.
 FatbinGroup unread_code(std::vector<GpuImage> listed, const std::optional<Version>& cuda);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

@@ -6,7 +6,7 @@
 #include "util/resources.hpp"
 #include "util/text.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 
 std::optional<Gpu> gpu_of_cloud_type(std::string_view type) {
   if (type.empty()) return std::nullopt;
@@ -21,4 +21,4 @@ std::optional<Gpu> gpu_of_cloud_type(std::string_view type) {
   return std::nullopt;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

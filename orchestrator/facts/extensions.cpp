@@ -4,7 +4,7 @@
 
 #include "facts/table.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 
 const std::vector<KnownExtension>& known_extensions() {
   static const std::vector<KnownExtension> all = read_table("extensions.tsv", [](const Row& row) {
@@ -36,4 +36,4 @@ const std::string& extensions_pattern() {
   return pattern;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

@@ -6,7 +6,7 @@
 #include "model/target.hpp"
 #include "model/version.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 
 // A package that brings GPU code of its own. data/extensions.tsv says what each field means.
 struct KnownExtension {
@@ -26,4 +26,4 @@ const KnownExtension* known_extension(std::string_view package);
 // Finds any of them in a log.
 const std::string& extensions_pattern();
 
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

@@ -7,24 +7,25 @@
 #include "util/resources.hpp"
 #include "yaml/document.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 namespace {
 
 // A map of the file, which refuses the keys that nothing has asked for.
 class FrameworkEntry {
  public:
-  FrameworkEntry(const Document& document, const Node* node) : document_(document), node_(node) {}
+  FrameworkEntry(const yaml::Document& document, const yaml::Node* node)
+      : document_(document), node_(node) {}
 
-  const Node* find(const std::string& key) {
+  const yaml::Node* find(const std::string& key) {
     asked_.push_back(key);
     return node_ != nullptr ? node_->find(key) : nullptr;
   }
   std::string text(const std::string& key, const std::string& otherwise = "") {
-    const Node* value = find(key);
+    const yaml::Node* value = find(key);
     return value != nullptr ? document_.text(*value, key) : otherwise;
   }
   bool flag(const std::string& key) {
-    const Node* value = find(key);
+    const yaml::Node* value = find(key);
     return value != nullptr && document_.flag(*value, key);
   }
   std::optional<Version> version(const std::string& key) {
@@ -33,14 +34,15 @@ class FrameworkEntry {
   }
   Strings list(const std::string& key) {
     Strings items;
-    for (const Node* item : Document::list(find(key))) items.push_back(document_.text(*item, key));
+    for (const yaml::Node* item : yaml::Document::list(find(key)))
+      items.push_back(document_.text(*item, key));
     return items;
   }
   std::map<std::string, std::string> pairs(const std::string& key) {
     std::map<std::string, std::string> all;
-    const Node* value = find(key);
+    const yaml::Node* value = find(key);
     if (value == nullptr) return all;
-    for (const Node::Entry& entry : document_.map(*value, key))
+    for (const yaml::Node::Entry& entry : document_.map(*value, key))
       all[entry.key->text] = document_.text(*entry.value, key);
     return all;
   }
@@ -53,8 +55,8 @@ class FrameworkEntry {
   }
 
  private:
-  const Document& document_;
-  const Node* node_;
+  const yaml::Document& document_;
+  const yaml::Node* node_;
   Strings asked_;
 };
 
@@ -85,7 +87,7 @@ LogPatterns read_log_patterns(FrameworkEntry entry, const Framework& framework) 
   return patterns;
 }
 
-Framework read_framework_entry(const Document& document, const Node& node) {
+Framework read_framework_entry(const yaml::Document& document, const yaml::Node& node) {
   FrameworkEntry entry(document, &node);
   Framework framework = {
       .name = entry.text("name"),
@@ -129,9 +131,9 @@ Framework read_framework_entry(const Document& document, const Node& node) {
 }  // namespace
 
 std::vector<Framework> parse_frameworks(std::string_view yaml) {
-  const Document document("data/frameworks.yaml", yaml, "It lists the frameworks");
+  const yaml::Document document("data/frameworks.yaml", yaml, "It lists the frameworks");
   std::vector<Framework> all;
-  for (const Node* node : Document::list(&document.root()))
+  for (const yaml::Node* node : yaml::Document::list(&document.root()))
     all.push_back(read_framework_entry(document, *node));
   return all;
 }
@@ -167,4 +169,4 @@ const Framework* framework_of_library(std::string_view soname) {
   return found == frameworks().end() ? nullptr : &*found;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

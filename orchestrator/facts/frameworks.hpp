@@ -9,7 +9,7 @@
 #include "model/version.hpp"
 #include "util/text.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 
 // How a framework shows in logs and reports. All but the last three are patterns.
 struct LogPatterns {
@@ -89,4 +89,4 @@ const Framework* framework_of_library(std::string_view soname);
 // Whether the name shows a library of a framework's own kernels, also outside its package.
 bool is_framework_library(std::string_view path);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

@@ -15,7 +15,7 @@
 #include "util/resources.hpp"
 #include "util/text.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 namespace {
 
 struct ReducedName {
@@ -301,4 +301,4 @@ std::vector<Gpu> known_gpus() {
   return gpus;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

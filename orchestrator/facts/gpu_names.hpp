@@ -5,7 +5,7 @@
 
 #include "model/target.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 
 // A model as people and drivers write it, or an architecture ("sm_86", "8.6").
 // Throws InputError, with the candidates, for a name that is unknown or ambiguous.
@@ -28,4 +28,4 @@ bool matches(const Target& target, const Device& device);
 // Every model, by capability and name.
 std::vector<Gpu> known_gpus();
 
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

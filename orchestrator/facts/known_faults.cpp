@@ -2,7 +2,7 @@
 
 #include "facts/table.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 namespace {
 
 // "1.8..1.13", or "8.0.." with no end.
@@ -26,4 +26,4 @@ const std::vector<KnownFault>& known_faults() {
   return all;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

@@ -5,7 +5,7 @@
 
 #include "model/result.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 
 // From `first` up to, but not including, `end`.
 struct VersionSpan {
@@ -40,4 +40,4 @@ struct KnownFault {
 
 const std::vector<KnownFault>& known_faults();
 
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

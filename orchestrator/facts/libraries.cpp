@@ -5,7 +5,7 @@
 #include "facts/table.hpp"
 #include "util/text.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 
 const Strings& all_names(Importance /*any*/) {
   static const Strings all = {"essential", "common", "optional", "driver"};
@@ -73,4 +73,4 @@ std::optional<Version> cuda_of_runtime(std::string_view soname) {
   return version->major() < 11 ? version->major_minor() : Version(std::to_string(version->major()));
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

@@ -10,7 +10,7 @@
 #include "model/version.hpp"
 #include "util/text.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 
 // What it means for a program when the library has no code for the GPU.
 enum class Importance : uint8_t {
@@ -52,4 +52,4 @@ std::string soname_for(std::string_view family, const Version& cuda);
 // The CUDA version that libcudart's soname shows: all of it before CUDA 11, then only its major.
 std::optional<Version> cuda_of_runtime(std::string_view soname);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

@@ -7,7 +7,7 @@
 #include "util/blank_lines.hpp"
 #include "util/text.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 
 const Strings& all_names(Trait /*any*/) {
   static const Strings all = {"always-fails",        "wrong-function", "invalid-image",
@@ -46,4 +46,4 @@ std::vector<SignatureMatch> find_signatures(std::string_view text) {
   return matches;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

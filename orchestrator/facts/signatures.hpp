@@ -7,7 +7,7 @@
 
 #include "facts/symptoms.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 
 // What sets a message apart from others of its symptom.
 enum class Trait : uint8_t {
@@ -47,4 +47,4 @@ struct SignatureMatch {
 // a harmless one is left out whole, since a warning often quotes the error that it got round.
 std::vector<SignatureMatch> find_signatures(std::string_view text);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

@@ -2,7 +2,7 @@
 
 #include "facts/table.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 
 const Strings& all_names(Symptom /*any*/) {
   static const Strings all =
@@ -23,4 +23,4 @@ const SymptomMeaning& meaning_of(Symptom symptom) {
   return all.at(static_cast<size_t>(symptom));
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

@@ -6,7 +6,7 @@
 
 #include "model/finding.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 
 // What an error message shows. It is not yet a cause: "no kernel image" may be an extension's
 // fault, or a GPU that is too new or too old. The order is that of data/symptoms.tsv.
@@ -49,4 +49,4 @@ struct SymptomMeaning {
 
 const SymptomMeaning& meaning_of(Symptom symptom);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

@@ -7,7 +7,7 @@
 
 #include "util/resources.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 namespace {
 
 Row::Fields cut_at(std::string_view text, char separator) {
@@ -74,4 +74,4 @@ std::vector<Row> read_table(const std::string& name) {
   return parse_table(resource("data/" + name));
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

@@ -10,7 +10,7 @@
 #include "model/target.hpp"
 #include "model/version.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 
 // A row of a table in data/: fields between tabs, below a line that names the columns. "-" is an
 // empty field, and a line that starts with "#" a comment. A field that is not of its column's kind
@@ -68,4 +68,4 @@ auto read_table(const std::string& name, Convert convert) {
   return items;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

@@ -5,7 +5,7 @@
 #include "facts/table.hpp"
 #include "util/text.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 namespace {
 
 // CUDA 13.0 compiles for it, and NVIDIA's lists of GPUs do not have it.
@@ -152,4 +152,4 @@ std::string ptx_version_text(int ptx_version) {
   return Version(ptx_version / 10, ptx_version % 10).text();
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

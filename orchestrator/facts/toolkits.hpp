@@ -7,7 +7,7 @@
 #include "model/binary.hpp"
 #include "model/target.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 
 struct Toolkit {
   Version cuda;
@@ -80,4 +80,4 @@ std::optional<Version> first_driver_of_model(std::string_view model);
 // Whether it is sold only on one board with an Arm processor, although it is no Tegra.
 bool comes_with_arm(std::string_view model);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

@@ -11,7 +11,7 @@
 #include "facts/toolkits.hpp"
 #include "model/inventory.hpp"
 
-namespace envmatrix {
+namespace envmatrix::history {
 namespace {
 
 Strings at_most(Strings items, size_t most, std::string_view rest) {
@@ -31,14 +31,14 @@ void add_package_changes(const CellResult& before, const CellResult& after, Stri
   for (const auto& [name, both] : versions) {
     const auto& [was, is] = both;
     if (was == is) continue;
-    (framework_of_package(name) != nullptr ? reasons : others)
+    (facts::framework_of_package(name) != nullptr ? reasons : others)
         .push_back(was.empty()  ? fmt::format("{} {} added", name, is)
                    : is.empty() ? fmt::format("{} {} removed", name, was)
                                 : fmt::format("{} {} to {}", name, was, is));
   }
   std::ranges::stable_partition(others, [](const std::string& text) {
     return contains(text, "cudnn") ||
-           std::ranges::any_of(frameworks(), [&](const Framework& framework) {
+           std::ranges::any_of(facts::frameworks(), [&](const facts::Framework& framework) {
              return contains(text, framework.name);
            });
   });
@@ -50,8 +50,8 @@ Strings usable(const Strings& code, const Target& target) {
   if (!target.gpu) return code;
   Strings native;
   Strings ptx;
-  for (const GpuImage& image : parse_architectures(join(code, " "))) {
-    if (fit(image, target.gpu->capability) != Fit::no)
+  for (const GpuImage& image : facts::parse_architectures(join(code, " "))) {
+    if (facts::fit(image, target.gpu->capability) != facts::Fit::no)
       (image.kind == CodeKind::sass ? native : ptx).push_back(image.name());
   }
   return native.empty() ? ptx : native;
@@ -72,7 +72,7 @@ void add_code_changes(const CellResult& before, const CellResult& after, Strings
   Strings own;
   Strings vendors;
   for (const auto& [file, code] : before.code) {
-    const bool of_vendor = library_family(file_name(file)) != nullptr;
+    const bool of_vendor = facts::library_family(file_name(file)) != nullptr;
     auto now = after.code.find(file);
     if (now == after.code.end())
       now = std::ranges::find_if(after.code, [&, &old = file](const auto& other) {
@@ -243,4 +243,4 @@ Report merged(const std::vector<Report>& reports) {
   return whole;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::history

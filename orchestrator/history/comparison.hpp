@@ -2,7 +2,7 @@
 
 #include "model/report.hpp"
 
-namespace envmatrix {
+namespace envmatrix::history {
 
 // The changes from one set of cells to another, most important first.
 std::vector<Change> changes_between(const std::vector<CellResult>& before,
@@ -15,4 +15,4 @@ std::vector<CellResult> as_baseline(const Report& report);
 // before a predicted one, and then the later; with different digests, both stay.
 Report merged(const std::vector<Report>& reports);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::history

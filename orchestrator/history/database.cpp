@@ -5,7 +5,7 @@
 
 #include "util/error.hpp"
 
-namespace envmatrix {
+namespace envmatrix::history {
 
 int64_t Database::Row::number(int column) const { return sqlite3_column_int64(statement_, column); }
 
@@ -66,4 +66,4 @@ int64_t Database::number(const std::string& sql, const std::vector<Parameter>& p
   return found;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::history

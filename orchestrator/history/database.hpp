@@ -12,7 +12,7 @@
 struct sqlite3;
 struct sqlite3_stmt;
 
-namespace envmatrix {
+namespace envmatrix::history {
 
 // An SQLite file, for one thread at a time. Everything throws InfrastructureError.
 class Database {
@@ -47,4 +47,4 @@ class Database {
   std::map<std::string, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>> prepared_;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::history

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace envmatrix {
+namespace envmatrix::history {
 
 const Strings& migrations() {
   static const Strings steps = {R"(
@@ -51,4 +51,4 @@ void migrate(Database& database, const Strings& steps) {
   }
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::history

@@ -4,7 +4,7 @@
 #include "util/error.hpp"
 #include "util/text.hpp"
 
-namespace envmatrix {
+namespace envmatrix::history {
 
 class NewerStore : public InfrastructureError {
  public:
@@ -18,4 +18,4 @@ const Strings& migrations();
 // Takes the steps that are due, all or none. Throws NewerStore before it writes anything.
 void migrate(Database& database, const Strings& steps);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::history

@@ -7,7 +7,7 @@
 #include "util/encoding.hpp"
 #include "util/files.hpp"
 
-namespace envmatrix {
+namespace envmatrix::history {
 namespace {
 
 using Row = Database::Row;
@@ -183,4 +183,4 @@ void Store::remove_runs(const std::vector<int64_t>& runs) {
   if (!runs.empty()) database_.script("VACUUM");
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::history

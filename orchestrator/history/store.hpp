@@ -6,7 +6,7 @@
 #include "history/database.hpp"
 #include "model/report.hpp"
 
-namespace envmatrix {
+namespace envmatrix::history {
 
 // Under ENVMATRIX_HOME, or else the XDG state folder.
 std::filesystem::path default_store_file();
@@ -61,4 +61,4 @@ class Store {
   Database database_;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::history

@@ -12,7 +12,7 @@
 #include "util/stream_source.hpp"
 #include "util/text_encoding.hpp"
 
-namespace envmatrix {
+namespace envmatrix::history {
 namespace {
 
 constexpr size_t all_runs = 1'000'000;
@@ -63,7 +63,7 @@ bool has_value(const CellResult& cell, const std::string& name, const std::strin
   const std::string* value = cell.values.find(name);
   if (value != nullptr && *value == wanted) return true;
   return name == "gpu" && cell.target.gpu && !contains(wanted, "@") && wanted != "local" &&
-         parse_gpu(wanted).name == cell.target.gpu->name;
+         facts::parse_gpu(wanted).name == cell.target.gpu->name;
 }
 
 }  // namespace
@@ -160,4 +160,4 @@ std::vector<Report> cell_history(const std::string& matrix, const Strings& filte
   return reports;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::history

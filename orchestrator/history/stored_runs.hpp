@@ -4,7 +4,7 @@
 
 // The work of `report`, `diff` and `history`. All throw InputError for what cannot be found or
 // read.
-namespace envmatrix {
+namespace envmatrix::history {
 
 // How the store knows a matrix file.
 std::string matrix_key(const std::string& path);
@@ -24,4 +24,4 @@ std::vector<RunSummary> run_history(const std::string& matrix, size_t limit);
 // Each run, newest first, with only the cells that have these NAME=VALUE, and their changes.
 std::vector<Report> cell_history(const std::string& matrix, const Strings& filters, size_t limit);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::history

@@ -7,7 +7,7 @@
 #include "util/json.hpp"
 #include "util/process.hpp"
 
-namespace envmatrix {
+namespace envmatrix::kubernetes {
 namespace {
 
 constexpr int most_attempts = 4;
@@ -141,4 +141,4 @@ void Cluster::list(const std::string& path, QueryParameters query,
   } while (!query.back().second.empty());
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::kubernetes

@@ -5,7 +5,7 @@
 
 #include "kubernetes/kubeconfig.hpp"
 
-namespace envmatrix {
+namespace envmatrix::kubernetes {
 
 class ClusterRefusal : public HttpRefusal {
  public:
@@ -47,4 +47,4 @@ class Cluster {
   std::optional<ClusterAccess> access_;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::kubernetes

@@ -7,7 +7,7 @@
 #include "util/json.hpp"
 #include "util/platform.hpp"
 
-namespace envmatrix {
+namespace envmatrix::kubernetes {
 namespace {
 
 const std::string vendor = "nvidia.com/";
@@ -89,7 +89,7 @@ std::optional<GpuPool> cloud_pool_of(const Json& labels, const std::string& reso
                "eks.amazonaws.com/instance-gpu-name", "karpenter.k8s.aws/instance-gpu-name",
                "k8s.amazonaws.com/accelerator"}) {
     LabelReader reader(labels);
-    const std::optional<Gpu> gpu = gpu_of_cloud_type(reader.text(label));
+    const std::optional<Gpu> gpu = facts::gpu_of_cloud_type(reader.text(label));
     if (!gpu) continue;
     Device device;
     device.capability = gpu->capability;
@@ -115,7 +115,7 @@ std::optional<GpuPool> pool_of(const Json& labels, const std::string& resource) 
       reader.version({{"gpu.compute.major", "gpu.compute.minor"}});
   if (capability && capability->size() == 2) {
     device.capability = {capability->major() * 10 + capability->minor()};
-  } else if (const std::vector<Gpu> named = gpus_sold_as(device.name); named.size() == 1) {
+  } else if (const std::vector<Gpu> named = facts::gpus_sold_as(device.name); named.size() == 1) {
     device.capability = named.front().capability;
   } else {
     return cloud_pool_of(labels, resource);
@@ -169,4 +169,4 @@ void survey_nodes(const std::string& page, const ClusterSettings& settings, Node
   }
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::kubernetes

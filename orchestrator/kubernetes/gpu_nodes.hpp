@@ -3,7 +3,7 @@
 #include "kubernetes/settings.hpp"
 #include "model/target.hpp"
 
-namespace envmatrix {
+namespace envmatrix::kubernetes {
 
 // GPUs that are alike, on however many nodes.
 struct GpuPool {
@@ -22,4 +22,4 @@ struct NodeSurvey {
 // Adds a page of a NodeList, by the labels of GPU feature discovery, or else by the cloud's.
 void survey_nodes(const std::string& page, const ClusterSettings& settings, NodeSurvey& survey);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::kubernetes

@@ -5,7 +5,7 @@
 #include "util/json.hpp"
 #include "util/liveness.hpp"
 
-namespace envmatrix {
+namespace envmatrix::kubernetes {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -172,4 +172,4 @@ Strings missing_rights(Cluster& cluster) {
   return missing;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::kubernetes

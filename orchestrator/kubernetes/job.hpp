@@ -3,7 +3,7 @@
 #include "kubernetes/cluster.hpp"
 #include "kubernetes/pod_state.hpp"
 
-namespace envmatrix {
+namespace envmatrix::kubernetes {
 
 // A pod that is pulling its image may take so long to start.
 constexpr std::chrono::minutes longest_start{30};
@@ -43,4 +43,4 @@ size_t remove_dead_jobs(Cluster& cluster);
 // What this account may not do of what envmatrix needs, such as "create jobs".
 Strings missing_rights(Cluster& cluster);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::kubernetes

@@ -7,13 +7,13 @@
 #include "util/encoding.hpp"
 #include "yaml/document.hpp"
 
-namespace envmatrix {
+namespace envmatrix::kubernetes {
 namespace {
 
 // A map in one of the files. Its paths start at that file.
 struct Section {
-  const Document* document = nullptr;
-  const Node* node = nullptr;
+  const yaml::Document* document = nullptr;
+  const yaml::Node* node = nullptr;
 
   Section part(std::string_view key) const {
     return {document, node != nullptr ? node->find(key) : nullptr};
@@ -21,17 +21,18 @@ struct Section {
 
   std::vector<Section> list(std::string_view key) const {
     std::vector<Section> items;
-    for (const Node* item : Document::list(part(key).node)) items.push_back({document, item});
+    for (const yaml::Node* item : yaml::Document::list(part(key).node))
+      items.push_back({document, item});
     return items;
   }
 
   std::string text(std::string_view key) const {
-    const Node* value = part(key).node;
+    const yaml::Node* value = part(key).node;
     return value != nullptr ? value->text : "";
   }
 
   std::string path(std::string_view key) const {
-    return text(key).empty() ? "" : path_from(*document, text(key)).string();
+    return text(key).empty() ? "" : yaml::path_from(*document, text(key)).string();
   }
 
   std::string pem(const std::string& key) const {
@@ -60,7 +61,7 @@ class Kubeconfig {
   }
 
   std::string current_context() const {
-    for (const Document& document : documents_) {
+    for (const yaml::Document& document : documents_) {
       if (std::string name = root(document).text("current-context"); !name.empty()) return name;
     }
     return "";
@@ -68,20 +69,20 @@ class Kubeconfig {
 
   Section named(const std::string& kind, const std::string& name) const {
     Strings known;
-    for (const Document& document : documents_) {
+    for (const yaml::Document& document : documents_) {
       for (const Section& entry : root(document).list(kind + "s")) {
         if (entry.text("name") == name) return entry.part(kind);
         known.push_back(entry.text("name"));
       }
     }
-    throw InfrastructureError(
-        fmt::format("the kubeconfig has no {} \"{}\".{}", kind, name, suggestion(name, known)));
+    throw InfrastructureError(fmt::format("the kubeconfig has no {} \"{}\".{}", kind, name,
+                                          yaml::suggestion(name, known)));
   }
 
  private:
-  static Section root(const Document& document) { return {&document, &document.root()}; }
+  static Section root(const yaml::Document& document) { return {&document, &document.root()}; }
 
-  std::list<Document> documents_;
+  std::list<yaml::Document> documents_;
 };
 
 ExecPlugin read_plugin(const Section& exec) {
@@ -154,4 +155,4 @@ ClusterAccess find_cluster(const fs::path& file, const std::string& context) {
   return access;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::kubernetes

@@ -6,7 +6,7 @@
 #include "util/files.hpp"
 #include "util/http.hpp"
 
-namespace envmatrix {
+namespace envmatrix::kubernetes {
 
 // A program that prints an ExecCredential.
 struct ExecPlugin {
@@ -34,4 +34,4 @@ struct ClusterAccess {
 // InfrastructureError.
 ClusterAccess find_cluster(const fs::path& file, const std::string& context);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::kubernetes

@@ -3,7 +3,7 @@
 #include "util/json.hpp"
 #include "util/text.hpp"
 
-namespace envmatrix {
+namespace envmatrix::kubernetes {
 namespace {
 
 using Phase = PodState::Phase;
@@ -88,4 +88,4 @@ std::string last_warning(const std::string& events) {
   return last != items.end() && text_at(*last, "type") == "Warning" ? words_of(*last) : "";
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::kubernetes

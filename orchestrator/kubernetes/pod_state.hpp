@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-namespace envmatrix {
+namespace envmatrix::kubernetes {
 
 // What a Job's one pod is doing. The Job itself shows nothing of this.
 struct PodState {
@@ -33,4 +33,4 @@ PodState pod_state(const std::string& pods);
 // The message of an EventList's last event, if that is a warning.
 std::string last_warning(const std::string& events);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::kubernetes

@@ -6,7 +6,7 @@
 #include "util/files.hpp"
 #include "util/text.hpp"
 
-namespace envmatrix {
+namespace envmatrix::kubernetes {
 
 using Labels = std::map<std::string, std::string>;
 
@@ -33,4 +33,4 @@ struct ClusterSettings {
   std::chrono::milliseconds patience = std::chrono::minutes(5);
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::kubernetes

@@ -6,7 +6,7 @@
 #include "facts/gpu_names.hpp"
 #include "matrix/upstream_axis.hpp"
 
-namespace envmatrix {
+namespace envmatrix::matrix {
 namespace {
 
 std::string checked_cuda(std::string_view value) {
@@ -22,23 +22,23 @@ std::string checked_cuda(std::string_view value) {
 
 }  // namespace
 
-Axes::Axes(const Document& document, const Node* matrix, const Upstream& upstream)
+Axes::Axes(const yaml::Document& document, const yaml::Node* matrix, const Upstream& upstream)
     : document_(document), limits_(document), combinations_(1) {
   if (matrix != nullptr) {
-    for (const Node::Entry& entry : document.map(*matrix, "`matrix`")) {
+    for (const yaml::Node::Entry& entry : document.map(*matrix, "`matrix`")) {
       if (entry.key->text != "include" && entry.key->text != "exclude") multiply(entry, upstream);
     }
     const Strings axes = names_;
     for (const char* key : {"exclude", "include"}) {
-      if (const Node* entries = matrix->find(key))
+      if (const yaml::Node* entries = matrix->find(key))
         limits_.check_patterns(*entries, combinations_.size(), entries->items.size());
     }
-    for (const Node* entry : Document::list(matrix->find("exclude"))) {
+    for (const yaml::Node* entry : yaml::Document::list(matrix->find("exclude"))) {
       const Values pattern =
           read_pattern(*entry, "an `exclude` entry, which is applied before `include`");
       std::erase_if(combinations_, [&](const Values& values) { return matches(pattern, values); });
     }
-    include(Document::list(matrix->find("include")), axes);
+    include(yaml::Document::list(matrix->find("include")), axes);
     if (combinations_.empty()) document.fail(*matrix, "`exclude` leaves no cell");
   }
   add_once(names_, std::string("gpu"));
@@ -47,7 +47,7 @@ Axes::Axes(const Document& document, const Node* matrix, const Upstream& upstrea
   }
 }
 
-void Axes::add_name(const Node& key) {
+void Axes::add_name(const yaml::Node& key) {
   static const RE2 lower_case("[a-z][a-z0-9_-]*");
   if (!RE2::FullMatch(key.text, lower_case)) {
     document_.fail(
@@ -57,10 +57,10 @@ void Axes::add_name(const Node& key) {
   add_once(names_, key.text);
 }
 
-void Axes::multiply(const Node::Entry& axis, const Upstream& upstream) {
+void Axes::multiply(const yaml::Node::Entry& axis, const Upstream& upstream) {
   const std::string& name = axis.key->text;
-  const std::vector<const Node*> items = Document::list(axis.value);
-  if (!items.empty() && items.front()->kind == Node::Kind::map &&
+  const std::vector<const yaml::Node*> items = yaml::Document::list(axis.value);
+  if (!items.empty() && items.front()->kind == yaml::Node::Kind::map &&
       !follows_upstream(*items.front())) {
     if (const auto near = closest(name, {"include", "exclude"})) {
       document_.fail(*axis.key, fmt::format("unknown key \"{}\" in `matrix`. Did you mean \"{}\"?",
@@ -70,7 +70,7 @@ void Axes::multiply(const Node::Entry& axis, const Upstream& upstream) {
   add_name(*axis.key);
   if (items.empty()) document_.fail(*axis.key, fmt::format("the axis \"{}\" has no values", name));
   Strings values;
-  for (const Node* item : items) {
+  for (const yaml::Node* item : items) {
     if (!follows_upstream(*item)) {
       values.push_back(read_value(name, *item));
       continue;
@@ -90,13 +90,13 @@ void Axes::multiply(const Node::Entry& axis, const Upstream& upstream) {
   combinations_ = std::move(product);
 }
 
-void Axes::include(const std::vector<const Node*>& entries, const Strings& axes) {
+void Axes::include(const std::vector<const yaml::Node*>& entries, const Strings& axes) {
   if (axes.empty() && !entries.empty()) combinations_.clear();
   const size_t original = combinations_.size();
-  for (const Node* entry : entries) {
+  for (const yaml::Node* entry : entries) {
     const Values added = read_values(*entry, "an `include` entry", {});
     Values on_axes;
-    for (const Node::Entry& pair : entry->entries) add_name(*pair.key);
+    for (const yaml::Node::Entry& pair : entry->entries) add_name(*pair.key);
     for (const auto& [name, value] : added) {
       if (has(axes, name)) on_axes.set(name, value);
       limits_.add_value(*entry, name, value);
@@ -118,27 +118,29 @@ void Axes::include(const std::vector<const Node*>& entries, const Strings& axes)
 std::string Axes::checked(const std::string& name, std::string_view value) const {
   value = trim(value);
   if (name == "gpu") parsed(std::string(value));
-  if (name == "driver") parse_driver(value);
+  if (name == "driver") facts::parse_driver(value);
   return name == "cuda" ? checked_cuda(value) : std::string(value);
 }
 
-std::string Axes::read_value(const std::string& name, const Node& node) const {
+std::string Axes::read_value(const std::string& name, const yaml::Node& node) const {
   const std::string& text = document_.text(node, fmt::format("a value of \"{}\"", name));
   if (starts_with_any(text, {"\u201C", "\u2018"}))
     document_.fail(node, "YAML does not know these curly quotes. Write straight ones, or none");
   return document_.at(node, [&] { return checked(name, text); });
 }
 
-Values Axes::read_values(const Node& node, std::string_view what, const Strings& skipped) const {
+Values Axes::read_values(const yaml::Node& node, std::string_view what,
+                         const Strings& skipped) const {
   Values values;
-  for (const Node::Entry& entry : document_.map(node, what)) {
+  for (const yaml::Node::Entry& entry : document_.map(node, what)) {
     if (!has(skipped, entry.key->text))
       values.set(entry.key->text, read_value(entry.key->text, *entry.value));
   }
   return values;
 }
 
-Values Axes::read_pattern(const Node& node, std::string_view what, const Strings& skipped) const {
+Values Axes::read_pattern(const yaml::Node& node, std::string_view what,
+                          const Strings& skipped) const {
   Strings keys = names_;
   append(keys, skipped);
   document_.allow_only(node, what, keys);
@@ -148,7 +150,7 @@ Values Axes::read_pattern(const Node& node, std::string_view what, const Strings
 const Target& Axes::parsed(const std::string& gpu) const {
   const auto known = targets_.find(gpu);
   return known != targets_.end() ? known->second
-                                 : targets_.emplace(gpu, parse_target(gpu)).first->second;
+                                 : targets_.emplace(gpu, facts::parse_target(gpu)).first->second;
 }
 
 bool Axes::same(const std::string& name, const std::string& a, const std::string& b) const {
@@ -171,9 +173,9 @@ Target Axes::target_of(const Values& values) const {
   Target target = parsed(*values.find("gpu"));
   // A driver written on the GPU itself is the more specific.
   if (const std::string* driver = values.find("driver"); driver != nullptr && !target.driver) {
-    target.driver = parse_driver(*driver);
+    target.driver = facts::parse_driver(*driver);
   }
   return target;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::matrix

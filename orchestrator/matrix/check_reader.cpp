@@ -6,52 +6,52 @@
 #include "util/files.hpp"
 #include "yaml/quantities.hpp"
 
-namespace envmatrix {
+namespace envmatrix::matrix {
 namespace {
 
-Strings read_command(const Document& document, const Node& run) {
-  if (run.kind != Node::Kind::list) return {"/bin/sh", "-c", document.text(run, "`run`")};
+Strings read_command(const yaml::Document& document, const yaml::Node& run) {
+  if (run.kind != yaml::Node::Kind::list) return {"/bin/sh", "-c", document.text(run, "`run`")};
   if (run.items.empty()) document.fail(run, "`run` is empty");
   Strings argv;
-  for (const Node* word : run.items) argv.push_back(document.text(*word, "a word of `run`"));
+  for (const yaml::Node* word : run.items) argv.push_back(document.text(*word, "a word of `run`"));
   return argv;
 }
 
 // A file in a folder is found both by its name and by its path as written.
-void add_file(const Document& document, const Node& node, std::vector<Copy>& files) {
+void add_file(const yaml::Document& document, const yaml::Node& node, std::vector<Copy>& files) {
   const std::string& written = document.text(node, "a file");
-  const fs::path source = path_from(document, written);
+  const fs::path source = yaml::path_from(document, written);
   if (!fs::exists(source)) {
     document.fail(node, fmt::format("{} does not exist. Paths are relative to the matrix file",
                                     source.string()));
   }
   add_once(files, {source, source.filename()});
-  const fs::path relative = source.lexically_relative(path_from(document, "."));
+  const fs::path relative = source.lexically_relative(yaml::path_from(document, "."));
   if (!relative.native().starts_with("..") && relative != ".") add_once(files, {source, relative});
 }
 
 }  // namespace
 
-std::chrono::milliseconds read_timeout(const Document& document, const Node& node) {
-  const Node* timeout = node.find("timeout");
+std::chrono::milliseconds read_timeout(const yaml::Document& document, const yaml::Node& node) {
+  const yaml::Node* timeout = node.find("timeout");
   if (timeout == nullptr) return default_timeout;
   const std::string& text = document.text(*timeout, "`timeout`");
-  return document.at(*timeout, [&] { return parse_duration(text); });
+  return document.at(*timeout, [&] { return yaml::parse_duration(text); });
 }
 
-UserCheck read_check(const Document& document, const Node& node, size_t number) {
+UserCheck read_check(const yaml::Document& document, const yaml::Node& node, size_t number) {
   document.allow_only(node, "a check", {"name", "run", "files", "gpu", "timeout", "when"});
-  const Node* run = node.find("run");
+  const yaml::Node* run = node.find("run");
   if (run == nullptr) document.fail(node, "this check has no `run`: the command to run");
   UserCheck check;
-  const Node* name = node.find("name");
+  const yaml::Node* name = node.find("name");
   check.name = name != nullptr ? document.text(*name, "`name`") : fmt::format("check-{}", number);
   check.argv = read_command(document, *run);
-  for (const Node* file : Document::list(node.find("files")))
+  for (const yaml::Node* file : yaml::Document::list(node.find("files")))
     add_file(document, *file, check.files);
-  if (const Node* gpu = node.find("gpu")) check.needs_gpu = document.flag(*gpu, "`gpu`");
+  if (const yaml::Node* gpu = node.find("gpu")) check.needs_gpu = document.flag(*gpu, "`gpu`");
   check.timeout = read_timeout(document, node);
   return check;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::matrix

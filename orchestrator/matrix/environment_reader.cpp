@@ -7,12 +7,12 @@
 #include "util/files.hpp"
 #include "yaml/quantities.hpp"
 
-namespace envmatrix {
+namespace envmatrix::matrix {
 namespace {
 
 // Replaces each ${name} with what `value_of(name)` gives. "$${" stands for "${".
 template <typename Lookup>
-std::string filled(const Document& document, const Node& node, Lookup value_of) {
+std::string filled(const yaml::Document& document, const yaml::Node& node, Lookup value_of) {
   const std::string& text = node.text;
   std::string result;
   for (size_t at = 0; at < text.size();) {
@@ -35,13 +35,13 @@ std::string filled(const Document& document, const Node& node, Lookup value_of) 
 constexpr int deepest_value = 3;
 
 template <typename Visit>
-void for_each_scalar(const Node& node, int depth, Visit& visit) {
-  if (node.kind == Node::Kind::scalar) visit(node);
+void for_each_scalar(const yaml::Node& node, int depth, Visit& visit) {
+  if (node.kind == yaml::Node::Kind::scalar) visit(node);
   if (depth == deepest_value) return;
-  for (const Node* item : node.items) {
-    if (item->kind == Node::Kind::scalar) visit(*item);
+  for (const yaml::Node* item : node.items) {
+    if (item->kind == yaml::Node::Kind::scalar) visit(*item);
   }
-  for (const Node::Entry& entry : node.entries) {
+  for (const yaml::Node::Entry& entry : node.entries) {
     visit(*entry.key);
     for_each_scalar(*entry.value, depth + 1, visit);
   }
@@ -49,7 +49,7 @@ void for_each_scalar(const Node& node, int depth, Visit& visit) {
 
 class EnvironmentReader {
  public:
-  EnvironmentReader(const Document& document, const Node& node, const Values& variables)
+  EnvironmentReader(const yaml::Document& document, const yaml::Node& node, const Values& variables)
       : document_(document), node_(node), variables_(variables) {}
 
   Environment read() const {
@@ -57,26 +57,27 @@ class EnvironmentReader {
     environment.image = word("image");
     if (environment.image.ends_with(".sif")) {
       environment.image = existing_path(*node_.find("image"), "`image`");
-    } else if (!environment.image.empty() && !parse_reference(environment.image)) {
+    } else if (!environment.image.empty() && !specs::parse_reference(environment.image)) {
       document_.fail(*node_.find("image"),
                      fmt::format("\"{}\" is not an image's name. Write it as `docker pull` takes "
                                  "it: lower case, no spaces, and then :TAG or @sha256:DIGEST",
                                  environment.image));
     }
-    if (const Node* build = node_.find("build")) environment.build = read_build(*build);
-    if (const Node* path = node_.find("path")) environment.path = existing_path(*path, "`path`");
+    if (const yaml::Node* build = node_.find("build")) environment.build = read_build(*build);
+    if (const yaml::Node* path = node_.find("path"))
+      environment.path = existing_path(*path, "`path`");
     environment.python = read_python();
     environment.pip = read_pip();
     environment.conda = read_conda();
-    for (const Node::Entry& entry : entries("copy")) {
+    for (const yaml::Node::Entry& entry : entries("copy")) {
       environment.copy.push_back({existing_path(*entry.key, "`copy`"),
                                   inner_path(*entry.value, text(*entry.value, "`copy`"))});
     }
-    for (const Node* command : Document::list(node_.find("setup")))
+    for (const yaml::Node* command : yaml::Document::list(node_.find("setup")))
       environment.setup.push_back(text(*command, "a `setup` command"));
-    for (const Node* mount : Document::list(node_.find("mounts")))
+    for (const yaml::Node* mount : yaml::Document::list(node_.find("mounts")))
       environment.mounts.push_back(read_mount(*mount));
-    for (const Node* folder : Document::list(node_.find("scan")))
+    for (const yaml::Node* folder : yaml::Document::list(node_.find("scan")))
       environment.scan.push_back(existing_path(*folder, "`scan`"));
     read_run_settings(environment);
     if (environment.is_sif() && environment.is_built()) {
@@ -88,7 +89,7 @@ class EnvironmentReader {
   }
 
  private:
-  std::string text(const Node& node, std::string_view what) const {
+  std::string text(const yaml::Node& node, std::string_view what) const {
     document_.text(node, what);
     return filled(document_, node, [&](const std::string& name) {
       const std::string* value = variables_.find(name);
@@ -105,7 +106,7 @@ class EnvironmentReader {
   }
 
   // One argument for another program, which must not be able to turn into an option or two.
-  std::string word(const Node& node, std::string_view what) const {
+  std::string word(const yaml::Node& node, std::string_view what) const {
     std::string value(trim(text(node, what)));
     if (value.empty()) document_.fail(node, fmt::format("{} is empty", what));
     if (value.starts_with('-') || contains(value, "\n")) {
@@ -120,19 +121,19 @@ class EnvironmentReader {
   }
 
   std::string word(const char* key) const {
-    const Node* node = node_.find(key);
+    const yaml::Node* node = node_.find(key);
     return node != nullptr ? word(*node, fmt::format("`{}`", key)) : "";
   }
 
-  std::vector<Node::Entry> entries(const char* key) const {
-    std::vector<Node::Entry> all;
-    for (const Node* map : Document::list(node_.find(key)))
+  std::vector<yaml::Node::Entry> entries(const char* key) const {
+    std::vector<yaml::Node::Entry> all;
+    for (const yaml::Node* map : yaml::Document::list(node_.find(key)))
       append(all, document_.map(*map, fmt::format("`{}`", key)));
     return all;
   }
 
   // A path that depends on the cell may be absent for some, which costs only those cells.
-  fs::path existing(const Node& node, const fs::path& path) const {
+  fs::path existing(const yaml::Node& node, const fs::path& path) const {
     if (!contains(node.text, "${") && !is_there(path)) {
       document_.fail(node, fmt::format("{} does not exist. Paths are relative to the matrix file",
                                        path.string()));
@@ -140,11 +141,11 @@ class EnvironmentReader {
     return path;
   }
 
-  fs::path existing_path(const Node& node, std::string_view what) const {
-    return existing(node, path_from(document_, text(node, what)));
+  fs::path existing_path(const yaml::Node& node, std::string_view what) const {
+    return existing(node, yaml::path_from(document_, text(node, what)));
   }
 
-  std::string inner_path(const Node& node, std::string_view typed) const {
+  std::string inner_path(const yaml::Node& node, std::string_view typed) const {
     std::string path(trim(typed));
     if (!path.starts_with('/'))
       document_.fail(node, fmt::format("\"{}\" must be an absolute path in the container", path));
@@ -152,29 +153,30 @@ class EnvironmentReader {
   }
 
   // An address stays as it is, and anything else is a path.
-  std::string location(const Node& node, std::string_view what) const {
+  std::string location(const yaml::Node& node, std::string_view what) const {
     const std::string value = word(node, what);
-    return contains(value, "://") ? value : existing(node, path_from(document_, value)).string();
+    return contains(value, "://") ? value
+                                  : existing(node, yaml::path_from(document_, value)).string();
   }
 
-  DockerfileBuild read_build(const Node& node) const {
-    const Node* context = node.kind == Node::Kind::map ? node.find("context") : &node;
+  DockerfileBuild read_build(const yaml::Node& node) const {
+    const yaml::Node* context = node.kind == yaml::Node::Kind::map ? node.find("context") : &node;
     DockerfileBuild build;
     build.context =
-        context != nullptr ? existing_path(*context, "`context`") : path_from(document_, ".");
+        context != nullptr ? existing_path(*context, "`context`") : yaml::path_from(document_, ".");
     build.dockerfile = build.context / "Dockerfile";
-    if (const Node* file = node.find("dockerfile")) {
+    if (const yaml::Node* file = node.find("dockerfile")) {
       // Compose looks in the context, and every other path here starts at the matrix file.
       const fs::path in_context =
           (build.context / trim(text(*file, "`dockerfile`"))).lexically_normal();
-      const fs::path from_matrix = path_from(document_, text(*file, "`dockerfile`"));
+      const fs::path from_matrix = yaml::path_from(document_, text(*file, "`dockerfile`"));
       build.dockerfile = existing(*file, fs::exists(in_context) ? in_context : from_matrix);
     } else {
       existing(context != nullptr ? *context : node, build.dockerfile);
     }
-    if (const Node* target = node.find("target")) build.target = word(*target, "`target`");
-    if (const Node* args = node.find("args")) {
-      for (const Node::Entry& entry : document_.map(*args, "`args`"))
+    if (const yaml::Node* target = node.find("target")) build.target = word(*target, "`target`");
+    if (const yaml::Node* args = node.find("args")) {
+      for (const yaml::Node::Entry& entry : document_.map(*args, "`args`"))
         build.args[entry.key->text] = text(*entry.value, "a build argument");
     }
     return build;
@@ -192,7 +194,7 @@ class EnvironmentReader {
 
   PipPackages read_pip() const {
     PipPackages pip;
-    for (const Node* item : Document::list(node_.find("pip"))) {
+    for (const yaml::Node* item : yaml::Document::list(node_.find("pip"))) {
       const std::string package = word(*item, "a `pip` entry");
       const bool local =
           package.ends_with(".whl") && !contains(package, "://") && !contains(package, " @ ");
@@ -200,24 +202,24 @@ class EnvironmentReader {
       if (const auto error_message = pip_requirement_problem(package))
         document_.fail(*item, *error_message);
     }
-    for (const Node* item : Document::list(node_.find("requirements")))
+    for (const yaml::Node* item : yaml::Document::list(node_.find("requirements")))
       pip.requirements.push_back(existing_path(*item, "`requirements`"));
-    if (const Node* index = node_.find("index")) pip.index = location(*index, "`index`");
-    for (const Node* item : Document::list(node_.find("extra-index")))
+    if (const yaml::Node* index = node_.find("index")) pip.index = location(*index, "`index`");
+    for (const yaml::Node* item : yaml::Document::list(node_.find("extra-index")))
       pip.extra_indexes.push_back(location(*item, "`extra-index`"));
-    for (const Node* item : Document::list(node_.find("find-links")))
+    for (const yaml::Node* item : yaml::Document::list(node_.find("find-links")))
       pip.find_links.push_back(location(*item, "`find-links`"));
     return pip;
   }
 
   CondaPackages read_conda() const {
     CondaPackages conda;
-    for (const Node* item : Document::list(node_.find("conda")))
+    for (const yaml::Node* item : yaml::Document::list(node_.find("conda")))
       conda.packages.push_back(word(*item, "a `conda` entry"));
-    for (const Node* item : Document::list(node_.find("channels"))) {
+    for (const yaml::Node* item : yaml::Document::list(node_.find("channels"))) {
       const std::string channel = word(*item, "a channel");
       const bool folder = channel.starts_with('.') || channel.starts_with('/') ||
-                          fs::exists(path_from(document_, channel) / "noarch");
+                          fs::exists(yaml::path_from(document_, channel) / "noarch");
       conda.channels.push_back(folder ? location(*item, "a channel") : channel);
     }
     const std::string* cuda = variables_.find("cuda");
@@ -225,7 +227,7 @@ class EnvironmentReader {
     return conda;
   }
 
-  Mount read_mount(const Node& node) const {
+  Mount read_mount(const yaml::Node& node) const {
     Strings parts = split(text(node, "a mount"), ':');
     for (std::string& part : parts) part = trim(part);
     const bool has_mode = parts.size() > 1 && (parts.back() == "ro" || parts.back() == "rw");
@@ -233,46 +235,47 @@ class EnvironmentReader {
     if (has_mode) parts.pop_back();
     if (parts.size() != 2)
       document_.fail(node, "a mount is written from:to, or from:to:rw to make it writable");
-    return {existing(node, path_from(document_, parts[0])), inner_path(node, parts[1]), writable};
+    return {existing(node, yaml::path_from(document_, parts[0])), inner_path(node, parts[1]),
+            writable};
   }
 
   void read_run_settings(Environment& environment) const {
-    for (const Node::Entry& entry : entries("env")) {
+    for (const yaml::Node::Entry& entry : entries("env")) {
       if (contains(entry.key->text, "="))
         document_.fail(*entry.key, "a variable's name cannot hold =");
       environment.env[entry.key->text] =
-          entry.value->kind == Node::Kind::null ? "" : text(*entry.value, "a variable");
+          entry.value->kind == yaml::Node::Kind::null ? "" : text(*entry.value, "a variable");
     }
-    if (const Node* workdir = node_.find("workdir")) {
+    if (const yaml::Node* workdir = node_.find("workdir")) {
       const std::string folder = text(*workdir, "`workdir`");
       environment.workdir = environment.path.empty()
                                 ? inner_path(*workdir, folder)
                                 : existing_path(*workdir, "`workdir`").string();
     }
-    if (const Node* entrypoint = node_.find("entrypoint")) {
+    if (const yaml::Node* entrypoint = node_.find("entrypoint")) {
       const std::string choice(trim(text(*entrypoint, "`entrypoint`")));
       if (choice != "keep" && choice != "replace")
         document_.fail(*entrypoint, "`entrypoint` is keep or replace");
       environment.keep_entrypoint = choice == "keep";
     }
-    if (const Node* network = node_.find("network")) {
+    if (const yaml::Node* network = node_.find("network")) {
       environment.network = document_.flag(
-          {Node::Kind::scalar, network->position, text(*network, "`network`")}, "`network`");
+          {yaml::Node::Kind::scalar, network->position, text(*network, "`network`")}, "`network`");
     }
-    if (const Node* shm = node_.find("shm")) {
+    if (const yaml::Node* shm = node_.find("shm")) {
       const std::string size = text(*shm, "`shm`");
-      environment.shm_bytes = document_.at(*shm, [&] { return parse_size(size); });
+      environment.shm_bytes = document_.at(*shm, [&] { return yaml::parse_size(size); });
     }
   }
 
-  const Document& document_;
-  const Node& node_;
+  const yaml::Document& document_;
+  const yaml::Node& node_;
   const Values& variables_;
 };
 
-void check_combination(const Document& document, const Node& node) {
+void check_combination(const yaml::Document& document, const yaml::Node& node) {
   const auto refuse_with = [&](const char* key, const Strings& others, std::string_view reason) {
-    for (const Node::Entry& entry : node.entries) {
+    for (const yaml::Node::Entry& entry : node.entries) {
       if (node.find(key) == nullptr || !has(others, entry.key->text)) continue;
       document.fail(*entry.key,
                     fmt::format("`{}` cannot go with `{}`: {}", entry.key->text, key, reason));
@@ -295,17 +298,18 @@ void check_combination(const Document& document, const Node& node) {
 
 }  // namespace
 
-void check_environment(const Document& document, const Node& node, const Strings& names) {
+void check_environment(const yaml::Document& document, const yaml::Node& node,
+                       const Strings& names) {
   document.allow_only(
       node, "`environment`",
       {"image",       "build",      "path",     "python", "pip",   "requirements", "conda", "index",
        "extra-index", "find-links", "channels", "copy",   "setup", "mounts",       "scan",  "env",
        "workdir",     "entrypoint", "network",  "shm",    "when",  "require"});
-  const Node* build = node.find("build");
-  if (build != nullptr && build->kind == Node::Kind::map)
+  const yaml::Node* build = node.find("build");
+  if (build != nullptr && build->kind == yaml::Node::Kind::map)
     document.allow_only(*build, "`build`", {"context", "dockerfile", "args", "target"});
   check_combination(document, node);
-  auto check_references = [&](const Node& scalar) {
+  auto check_references = [&](const yaml::Node& scalar) {
     filled(document, scalar, [&](const std::string& name) {
       if (has(names, name)) return name;
       const bool for_the_shell = lower(name) != name && !has(names, lower(name));
@@ -314,23 +318,24 @@ void check_environment(const Document& document, const Node& node, const Strings
           fmt::format("unknown ${{{}}}.{}", name,
                       for_the_shell
                           ? fmt::format(" For the shell's variable, write $${{{}}}.", name)
-                          : suggestion(name, names)));
+                          : yaml::suggestion(name, names)));
     });
   };
   for_each_scalar(node, 0, check_references);
 }
 
-Environment read_environment(const Document& document, const Node& node, const Values& variables) {
+Environment read_environment(const yaml::Document& document, const yaml::Node& node,
+                             const Values& variables) {
   return EnvironmentReader(document, node, variables).read();
 }
 
-bool refers_to(const Node& node, const std::string& name) {
+bool refers_to(const yaml::Node& node, const std::string& name) {
   bool found = false;
-  auto look = [&](const Node& scalar) {
+  auto look = [&](const yaml::Node& scalar) {
     found = found || contains(scalar.text, "${" + name + "}");
   };
   for_each_scalar(node, 0, look);
   return found;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::matrix

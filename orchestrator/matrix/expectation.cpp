@@ -2,22 +2,24 @@
 
 #include <fmt/core.h>
 
-namespace envmatrix {
+namespace envmatrix::matrix {
 namespace {
 
 template <typename Word>
-std::optional<Word> read_word(const Document& document, const Node& entry, const char* key) {
-  const Node* node = entry.find(key);
+std::optional<Word> read_word(const yaml::Document& document, const yaml::Node& entry,
+                              const char* key) {
+  const yaml::Node* node = entry.find(key);
   if (node == nullptr) return std::nullopt;
   const std::string& text = document.text(*node, key);
   if (const std::optional<Word> word = parse_word<Word>(lower(trim(text)))) return word;
-  document.fail(*node,
-                fmt::format("unknown {} \"{}\".{}", key, text, suggestion(text, names<Word>())));
+  document.fail(
+      *node, fmt::format("unknown {} \"{}\".{}", key, text, yaml::suggestion(text, names<Word>())));
 }
 
 }  // namespace
 
-Expectation read_expectation(const Document& document, const Axes& axes, const Node& node) {
+Expectation read_expectation(const yaml::Document& document, const Axes& axes,
+                             const yaml::Node& node) {
   Expectation expectation = {
       document.place(node.position),
       axes.read_pattern(node, "an `expect` entry", {"verdict", "cause", "evidence"}),
@@ -56,4 +58,4 @@ std::optional<std::string> breach(const Expectation& expectation, const CellResu
                      explained ? ", " + name_of(result.findings.front().cause) : "");
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::matrix

@@ -5,7 +5,7 @@
 
 #include "matrix/axes.hpp"
 
-namespace envmatrix {
+namespace envmatrix::matrix {
 
 struct Expectation {
   std::string place;
@@ -15,9 +15,10 @@ struct Expectation {
   std::optional<Evidence> evidence = {};
 };
 
-Expectation read_expectation(const Document& document, const Axes& axes, const Node& node);
+Expectation read_expectation(const yaml::Document& document, const Axes& axes,
+                             const yaml::Node& node);
 
 // How the result differs from what was expected, if it does.
 std::optional<std::string> breach(const Expectation& expectation, const CellResult& result);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::matrix

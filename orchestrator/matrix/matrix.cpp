@@ -10,7 +10,7 @@
 #include "matrix/expectation.hpp"
 #include "util/files.hpp"
 
-namespace envmatrix {
+namespace envmatrix::matrix {
 namespace {
 
 Values variables_of(const Values& values, const Target& target) {
@@ -36,9 +36,9 @@ struct Matrix::Parts {
     std::vector<Values> when;  // any of them; empty for always
   };
 
-  Document document;
+  yaml::Document document;
   Axes axes;
-  std::vector<Conditional<const Node*>> environments;
+  std::vector<Conditional<const yaml::Node*>> environments;
   std::vector<Conditional<UserCheck>> checks;
   std::vector<Expectation> expectations;
   Demands demands;
@@ -48,16 +48,16 @@ struct Matrix::Parts {
       : document(path, bytes, "A matrix needs at least an `environment`"),
         axes(document, checked_root().find("matrix"), upstream),
         timeout(read_timeout(document, document.root())) {
-    const Node& root = document.root();
+    const yaml::Node& root = document.root();
     read_environments();
     check_size();
-    for (const Node* check : Document::list(root.find("checks"))) {
+    for (const yaml::Node* check : yaml::Document::list(root.find("checks"))) {
       checks.push_back({read_check(document, *check, checks.size() + 1), read_when(*check)});
     }
-    for (const Node* entry : Document::list(root.find("expect")))
+    for (const yaml::Node* entry : yaml::Document::list(root.find("expect")))
       expectations.push_back(read_expectation(document, axes, *entry));
     add_required(root, demands);
-    for (const Node* name : Document::list(root.find("ignore")))
+    for (const yaml::Node* name : yaml::Document::list(root.find("ignore")))
       demands.ignore.emplace_back(trim(document.text(*name, "a package")));
   }
 
@@ -66,47 +66,47 @@ struct Matrix::Parts {
     for (const auto& environment : environments)
       bytes = std::max(bytes, axes.limits().filled_weight(*environment.item));
     for (const char* key : {"checks", "require", "ignore"}) {
-      if (const Node* node = document.root().find(key)) bytes += node->weight;
+      if (const yaml::Node* node = document.root().find(key)) bytes += node->weight;
     }
     axes.limits().check(document.root(), axes.combinations().size(), bytes);
-    if (const Node* entries = document.root().find("expect"))
+    if (const yaml::Node* entries = document.root().find("expect"))
       axes.limits().check_patterns(*entries, axes.combinations().size(), entries->items.size());
   }
 
-  void add_required(const Node& node, Demands& to) const {
-    for (const Node* name : Document::list(node.find("require")))
+  void add_required(const yaml::Node& node, Demands& to) const {
+    for (const yaml::Node* name : yaml::Document::list(node.find("require")))
       to.require.emplace_back(trim(document.text(*name, "a module")));
   }
 
-  const Node& checked_root() const {
+  const yaml::Node& checked_root() const {
     Strings keys = {"name",    "description", "matrix", "environment", "environments",
                     "require", "ignore",      "checks", "expect",      "timeout"};
     // A place for anchors, as in Compose files.
-    for (const Node::Entry& entry : document.root().entries) {
+    for (const yaml::Node::Entry& entry : document.root().entries) {
       if (entry.key->text.starts_with("x-")) keys.push_back(entry.key->text);
     }
     document.allow_only(document.root(), "the matrix file", keys);
     return document.root();
   }
 
-  std::vector<Values> read_when(const Node& node) const {
+  std::vector<Values> read_when(const yaml::Node& node) const {
     std::vector<Values> patterns;
-    for (const Node* pattern : Document::list(node.find("when")))
+    for (const yaml::Node* pattern : yaml::Document::list(node.find("when")))
       patterns.push_back(axes.read_pattern(*pattern, "`when`"));
     return patterns;
   }
 
   void read_environments() {
-    const Node* one = document.root().find("environment");
-    const Node* many = document.root().find("environments");
+    const yaml::Node* one = document.root().find("environment");
+    const yaml::Node* many = document.root().find("environments");
     if (one != nullptr && many != nullptr)
       document.fail(*many, "give `environment` or `environments`, not both");
-    if (one != nullptr && one->kind == Node::Kind::list)
+    if (one != nullptr && one->kind == yaml::Node::Kind::list)
       document.fail(*one, "for a list, the key is `environments`");
     Strings names = axes.names();
     names.emplace_back("arch");
     if (has(names, "cuda")) names.emplace_back("cuda_tag");
-    for (const Node* node : Document::list(one != nullptr ? one : many)) {
+    for (const yaml::Node* node : yaml::Document::list(one != nullptr ? one : many)) {
       check_environment(document, *node, names);
       environments.push_back({node, read_when(*node)});
     }
@@ -146,13 +146,14 @@ struct Matrix::Parts {
 };
 
 Matrix::Matrix(const fs::path& path, const Upstream& upstream)
-    : Matrix(path, read_yaml_file(path, "a matrix"), upstream) {}
+    : Matrix(path, yaml::read_yaml_file(path, "a matrix"), upstream) {}
 
 Matrix::Matrix(const fs::path& path, std::string_view bytes, const Upstream& upstream)
     : parts_(std::make_unique<Parts>(path, bytes, upstream)), name_(path.stem()) {
-  const Document& document = parts_->document;
-  if (const Node* name = document.root().find("name")) name_ = trim(document.text(*name, "`name`"));
-  if (const Node* description = document.root().find("description"))
+  const yaml::Document& document = parts_->document;
+  if (const yaml::Node* name = document.root().find("name"))
+    name_ = trim(document.text(*name, "`name`"));
+  if (const yaml::Node* description = document.root().find("description"))
     description_ = trim(document.text(*description, "`description`"));
   for (const Values& values : parts_->axes.combinations())
     cells_.push_back(parts_->make_cell(values, parts_->axes.target_of(values)));
@@ -170,7 +171,7 @@ void Matrix::keep_only(const Strings& filters) {
     const std::string name(trim(filter.substr(0, equals)));
     if (!has(axes.names(), name)) {
       throw InputError(fmt::format("--only {}: the matrix has no axis \"{}\".{}", filter, name,
-                                   suggestion(name, axes.names())));
+                                   yaml::suggestion(name, axes.names())));
     }
     const Values pattern = {{name, axes.checked(name, filter.substr(equals + 1))}};
     if (std::ranges::none_of(
@@ -228,4 +229,4 @@ Strings Matrix::broken_expectations(const std::vector<CellResult>& results) cons
   return broken;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::matrix

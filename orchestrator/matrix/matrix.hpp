@@ -9,7 +9,7 @@
 #include "model/environment.hpp"
 #include "model/upstream.hpp"
 
-namespace envmatrix {
+namespace envmatrix::matrix {
 
 // A matrix file, read and checked whole. The constructors throw InputError.
 class Matrix {
@@ -43,4 +43,4 @@ class Matrix {
   std::vector<Cell> cells_;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::matrix

@@ -4,7 +4,7 @@
 
 #include "util/display.hpp"
 
-namespace envmatrix {
+namespace envmatrix::matrix {
 namespace {
 
 void emit_text(YAML::Emitter& out, const std::string& text) {
@@ -57,4 +57,4 @@ std::string MatrixWriter::finish() {
   return std::string(out_->c_str()) + "\n";
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::matrix

@@ -9,7 +9,7 @@ namespace YAML {
 class Emitter;
 }
 
-namespace envmatrix {
+namespace envmatrix::matrix {
 
 // Writes a matrix file. Values stay text, and no ${name} in them is filled in.
 class MatrixWriter {
@@ -40,4 +40,4 @@ class MatrixWriter {
   std::unique_ptr<YAML::Emitter> out_;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::matrix

@@ -10,12 +10,13 @@
 #include "specs/image_reference.hpp"
 #include "specs/specifier_set.hpp"
 
-namespace envmatrix {
+namespace envmatrix::matrix {
 namespace {
 
 class Query {
  public:
-  Query(const Document& document, const Node& node) : document_(document), node_(node) {}
+  Query(const yaml::Document& document, const yaml::Node& node)
+      : document_(document), node_(node) {}
 
   Strings values(const Upstream& upstream) const {
     const bool of_tags = node_.find("tags") != nullptr;
@@ -24,8 +25,8 @@ class Query {
         of_tags ? Strings{"tags", "match", "range", "each", "latest"}
                 : Strings{"releases", "match", "range", "each", "latest", "python", "index"});
     const std::string pattern = setting("match", "*");
-    const SpecifierSet range =
-        document_.at(place_of("range"), [&] { return SpecifierSet::from_typed(setting("range")); });
+    const specs::SpecifierSet range = document_.at(
+        place_of("range"), [&] { return specs::SpecifierSet::from_typed(setting("range")); });
     const std::string each = setting("each");
     if (!each.empty() && each != "minor" && each != "major")
       document_.fail(place_of("each"), "`each` is minor or major");
@@ -36,8 +37,8 @@ class Query {
     Strings kept = all;
     std::erase_if(kept, [&](const std::string& value) {
       // A tag only starts with its version.
-      const auto version =
-          PackageVersion::parse(of_tags ? version_of(value).value_or(Version()).text() : value);
+      const auto version = specs::PackageVersion::parse(
+          of_tags ? version_of(value).value_or(Version()).text() : value);
       return fnmatch(pattern.c_str(), value.c_str(), 0) != 0 ||
              (!range.empty() && !(version && range.holds(*version)));
     });
@@ -64,19 +65,19 @@ class Query {
     return Version::parse_start(value.substr(value.starts_with('v') ? 1 : 0));
   }
 
-  const Node& place_of(const char* key) const {
+  const yaml::Node& place_of(const char* key) const {
     return node_.find(key) != nullptr ? *node_.find(key) : node_;
   }
 
   std::string setting(const char* key, const std::string& otherwise = "") const {
-    const Node* value = node_.find(key);
+    const yaml::Node* value = node_.find(key);
     return value != nullptr ? std::string(trim(document_.text(*value, fmt::format("`{}`", key))))
                             : otherwise;
   }
 
   Strings tags(const Upstream& upstream) const {
     const std::string repository = setting("tags");
-    if (!parse_reference(repository) ||
+    if (!specs::parse_reference(repository) ||
         contains_any(repository.substr(repository.rfind('/') + 1), {":", "@"}))
       document_.fail(place_of("tags"),
                      "`tags` names a repository with no tag, such as nvidia/cuda. The pattern goes "
@@ -91,8 +92,8 @@ class Query {
       document_.fail(place_of("releases"),
                      "`releases` names a package, such as torch. The versions go under `range`");
     // An environment that names its Python outright saves naming it twice.
-    const Node* environment = document_.root().find("environment");
-    const Node* own = environment != nullptr ? environment->find("python") : nullptr;
+    const yaml::Node* environment = document_.root().find("environment");
+    const yaml::Node* own = environment != nullptr ? environment->find("python") : nullptr;
     const std::string python =
         setting("python", own != nullptr && Version::parse(own->text) ? own->text : "3.11");
     if (Version::parse(python).value_or(Version()).size() < 2)
@@ -101,18 +102,19 @@ class Query {
                         [&] { return upstream.releases(package, python, setting("index")); });
   }
 
-  const Document& document_;
-  const Node& node_;
+  const yaml::Document& document_;
+  const yaml::Node& node_;
 };
 
 }  // namespace
 
-bool follows_upstream(const Node& item) {
+bool follows_upstream(const yaml::Node& item) {
   return item.find("tags") != nullptr || item.find("releases") != nullptr;
 }
 
-Strings upstream_values(const Document& document, const Node& item, const Upstream& upstream) {
+Strings upstream_values(const yaml::Document& document, const yaml::Node& item,
+                        const Upstream& upstream) {
   return Query(document, item).values(upstream);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::matrix

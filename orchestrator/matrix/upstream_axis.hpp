@@ -3,12 +3,13 @@
 #include "model/upstream.hpp"
 #include "yaml/document.hpp"
 
-namespace envmatrix {
+namespace envmatrix::matrix {
 
 // Whether an item of an axis is a query, such as {releases: torch, range: ">=2.6"}.
-bool follows_upstream(const Node& item);
+bool follows_upstream(const yaml::Node& item);
 
 // The values that it stands for today, oldest first.
-Strings upstream_values(const Document& document, const Node& item, const Upstream& upstream);
+Strings upstream_values(const yaml::Document& document, const yaml::Node& item,
+                        const Upstream& upstream);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::matrix

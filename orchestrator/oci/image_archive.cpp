@@ -9,7 +9,7 @@
 #include "util/json.hpp"
 #include "util/platform.hpp"
 
-namespace envmatrix {
+namespace envmatrix::oci {
 namespace {
 
 constexpr uint64_t largest_document = uint64_t{16} << 20U;
@@ -22,19 +22,21 @@ std::string blob_path(const std::string& digest) { return blob_folder + hex_of(d
 class Archive {
  public:
   explicit Archive(ByteSource& source) {
-    const bool ended = read_tar(source, [&](const TarEntry& entry, ByteSource& content) {
+    const bool ended = scan::read_tar(source, [&](const scan::TarEntry& entry,
+                                                  ByteSource& content) {
       const bool at_top = parent_folder(entry.path) == "/";
       const bool is_blob = entry.path.starts_with(blob_folder);
-      if (entry.type == TarEntry::Type::file &&
+      if (entry.type == scan::TarEntry::Type::file &&
           (is_blob || entry.path.ends_with("/layer.tar") || (at_top && is_part_name(entry.path)))) {
         read_part(entry, content, is_blob);
-      } else if (entry.type == TarEntry::Type::hard_link && entry.path.ends_with("/layer.tar")) {
+      } else if (entry.type == scan::TarEntry::Type::hard_link &&
+                 entry.path.ends_with("/layer.tar")) {
         files_.add(entry.path, Link{entry.link_target});
       } else {
-        scan_tar_entry(entry, content, files_);
+        scan::scan_tar_entry(entry, content, files_);
       }
     });
-    if (!ended) throw MalformedData("it is not a whole tar archive: it is cut short");
+    if (!ended) throw scan::MalformedData("it is not a whole tar archive: it is cut short");
   }
 
   ScannedInput scanned(const std::string& platform) {
@@ -58,20 +60,21 @@ class Archive {
                               : Json();
     if (manifest.is_array() && !manifest.empty() && manifest.front().contains("Layers")) {
       if (manifest.size() > 1)
-        throw MalformedData("it holds " + counted(manifest.size(), "image") +
-                            ". Save one at a time");
+        throw scan::MalformedData("it holds " + counted(manifest.size(), "image") +
+                                  ". Save one at a time");
       return saved_image(manifest.front(), platform);
     }
     if (!layers_.empty() || !blobs_.empty())
-      throw MalformedData("it holds layers of an image, but no manifest");
+      throw scan::MalformedData("it holds layers of an image, but no manifest");
     ScannedInput plain = {{.files = std::move(files_), .searched_folders = {"/"}}};
-    describe(plain.inventory);
+    scan::describe(plain.inventory);
     return plain;
   }
 
  private:
   ScannedInput saved_image(const Json& manifest, const std::string& platform) const {
-    if (text_at(manifest, "Config").empty()) throw MalformedData("its manifest names no config");
+    if (text_at(manifest, "Config").empty())
+      throw scan::MalformedData("its manifest names no config");
     const std::string& config = part(documents_, text_at(manifest, "Config"));
     check_platform(config, platform);
     const Strings promised = texts_at(member(parse_json(config), "rootfs"), "diff_ids");
@@ -80,7 +83,7 @@ class Archive {
       const auto digest = plain_digests_.find(files_.resolve(name));
       if (digest != plain_digests_.end() && layers.size() < promised.size() &&
           digest->second != promised[layers.size()]) {
-        throw MalformedData(name + " does not match its digest");
+        throw scan::MalformedData(name + " does not match its digest");
       }
       layers.push_back(part(layers_, name));
     }
@@ -92,21 +95,21 @@ class Archive {
            is_digest("sha256:" + path.substr(1, 64)) || is_digest(path.substr(1));
   }
 
-  void read_part(const TarEntry& entry, ByteSource& content, bool is_blob) {
+  void read_part(const scan::TarEntry& entry, ByteSource& content, bool is_blob) {
     bool is_plain_tar = false;
     const auto read = [&](ByteSource& bytes) {
-      StreamReader reader(bytes, entry.size);
-      is_plain_tar = has_tar_magic(reader.view(0, 512));
+      scan::StreamReader reader(bytes, entry.size);
+      is_plain_tar = scan::has_tar_magic(reader.view(0, 512));
       const std::string_view start = reader.view(0, 2);
       const bool is_json = start.starts_with("{\"") || start.starts_with("{\n") ||
                            start.starts_with("{ ") || start.starts_with('[') ||
                            start.starts_with("{}");
-      ReaderSource whole(reader, {0, entry.size});
+      scan::ReaderSource whole(reader, {0, entry.size});
       if (is_json || entry.path.ends_with(".json")) {
         documents_[entry.path] = whole.read_all(largest_document);
         entry.budget->keep(documents_[entry.path].capacity());
       } else {
-        layers_[entry.path] = scan_layer(whole);
+        layers_[entry.path] = scan::scan_layer(whole);
       }
     };
     try {
@@ -117,10 +120,10 @@ class Archive {
       }
       blobs_.push_back(entry.path);
       read_verified(content, "sha256:" + std::string(file_name(entry.path)), read);
-    } catch (const MalformedData& error) {
+    } catch (const scan::MalformedData& error) {
       errors_[entry.path] = error.what();  // it matters only if the image needs this part
     } catch (const std::runtime_error& error) {
-      throw MalformedData(error.what());
+      throw scan::MalformedData(error.what());
     }
   }
 
@@ -129,8 +132,8 @@ class Archive {
   const Part& part(const std::map<std::string, Part>& parts, const std::string& name) const {
     const std::string path = files_.resolve(name);
     if (parts.contains(path)) return parts.at(path);
-    throw MalformedData(path.substr(1) +
-                        (errors_.contains(path) ? ": " + errors_.at(path) : " is missing from it"));
+    throw scan::MalformedData(path.substr(1) + (errors_.contains(path) ? ": " + errors_.at(path)
+                                                                       : " is missing from it"));
   }
 
   FileTree files_;
@@ -158,7 +161,7 @@ ScannedInput read_oci_folder(const fs::path& folder, const std::string& platform
       FileSource source(file);
       read_verified(source, digest, read);
     } catch (const std::runtime_error& error) {
-      throw MalformedData(error.what());
+      throw scan::MalformedData(error.what());
     }
   };
   const auto document = [&](const std::string& digest) {
@@ -168,10 +171,10 @@ ScannedInput read_oci_folder(const fs::path& folder, const std::string& platform
   };
   const auto layer = [&](const std::string& digest) {
     FileTree tree;
-    read_blob(digest, [&](ByteSource& blob) { tree = scan_layer(blob); });
+    read_blob(digest, [&](ByteSource& blob) { tree = scan::scan_layer(blob); });
     return tree;
   };
   return read_oci_image(read_file(folder / "index.json"), {document, document, layer}, platform);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::oci

@@ -3,7 +3,7 @@
 #include "oci/oci_image.hpp"
 #include "util/files.hpp"
 
-namespace envmatrix {
+namespace envmatrix::oci {
 
 // These throw MalformedData.
 
@@ -13,4 +13,4 @@ ScannedInput read_tar_archive(const fs::path& path, const std::string& platform)
 // A folder in the OCI image layout.
 ScannedInput read_oci_folder(const fs::path& folder, const std::string& platform);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::oci

@@ -11,7 +11,7 @@
 #include "util/parallel.hpp"
 #include "util/platform.hpp"
 
-namespace envmatrix {
+namespace envmatrix::oci {
 namespace {
 
 constexpr int deepest_index = 8;
@@ -20,16 +20,16 @@ constexpr size_t layers_at_once = 3;
 std::string digest_of(const Json& descriptor) {
   std::string digest = text_at(descriptor, "digest");
   if (!is_digest(digest))
-    throw MalformedData("its manifest names a part by something other than a SHA-256 digest");
+    throw scan::MalformedData("its manifest names a part by something other than a SHA-256 digest");
   return digest;
 }
 
 [[noreturn]] void refuse_platform(const std::string& platform, const Strings& offered) {
-  throw NoEnvironment({Rule::preparation, Cause::no_build, Severity::fail, SubjectKind::image,
-                       platform,
-                       fmt::format("The image is not built for {}{}.", platform,
-                                   offered.empty() ? "" : ", only for " + join_in_words(offered)),
-                       "Name another with --platform."});
+  throw cache::NoEnvironment(
+      {Rule::preparation, Cause::no_build, Severity::fail, SubjectKind::image, platform,
+       fmt::format("The image is not built for {}{}.", platform,
+                   offered.empty() ? "" : ", only for " + join_in_words(offered)),
+       "Name another with --platform."});
 }
 
 std::string choose_manifest(const Json& index, const std::string& asked) {
@@ -52,7 +52,8 @@ std::string choose_manifest(const Json& index, const std::string& asked) {
     only = &entry;
   }
   if (for_any.size() > 1)
-    throw MalformedData("it holds " + counted(for_any.size(), "image") + ". Save one at a time");
+    throw scan::MalformedData("it holds " + counted(for_any.size(), "image") +
+                              ". Save one at a time");
   if (!for_any.empty()) return for_any.front();
   // An image for Jetsons has one platform, and is worth reading on any host.
   if (offered.size() == 1 && offered.front().starts_with("linux/") && asked.empty())
@@ -71,14 +72,14 @@ void check_platform(const std::string& config, const std::string& platform) {
 
 ScannedInput assemble_image(const std::string& config, const std::vector<FileTree>& layers) {
   const Json settings = parse_json(config);
-  if (!settings.is_object()) throw MalformedData("its config is not JSON");
+  if (!settings.is_object()) throw scan::MalformedData("its config is not JSON");
   ScannedInput image = {{.files = {},
                          .extent = Extent::system,
                          .env = variables_from(texts_at(member(settings, "config"), "Env"))},
                         "sha256:" + sha256_of(config),
                         text_at(member(settings, "config"), "WorkingDir")};
-  for (const FileTree& layer : layers) apply_layer(layer, image.inventory.files);
-  describe(image.inventory);
+  for (const FileTree& layer : layers) scan::apply_layer(layer, image.inventory.files);
+  scan::describe(image.inventory);
   return image;
 }
 
@@ -91,7 +92,7 @@ ScannedInput read_oci_image(std::string manifest, const ImageStore& store,
       continue;
     }
     if (!member(document, "layers").is_array())
-      throw MalformedData("its manifest is neither an OCI one nor Docker's schema 2");
+      throw scan::MalformedData("its manifest is neither an OCI one nor Docker's schema 2");
     const std::string config = store.config(digest_of(member(document, "config")));
     check_platform(config, platform);
     std::vector<FileTree> layers(document["layers"].size());
@@ -99,7 +100,7 @@ ScannedInput read_oci_image(std::string manifest, const ImageStore& store,
                    [&](size_t i) { layers[i] = store.layer(digest_of(document["layers"][i])); });
     return assemble_image(config, layers);
   }
-  throw MalformedData("its indexes nest without end");
+  throw scan::MalformedData("its indexes nest without end");
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::oci

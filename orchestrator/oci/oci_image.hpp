@@ -5,7 +5,7 @@
 
 #include "model/inventory.hpp"
 
-namespace envmatrix {
+namespace envmatrix::oci {
 
 // Something that was read, and the digest that names it.
 struct ScannedInput {
@@ -35,4 +35,4 @@ void check_platform(const std::string& config, const std::string& platform);
 // From an image's config and its layers, base first. The digest is the config's: the image's id.
 ScannedInput assemble_image(const std::string& config, const std::vector<FileTree>& layers);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::oci

@@ -6,12 +6,13 @@
 #include "scan/layers.hpp"
 #include "util/encoding.hpp"
 
-namespace envmatrix {
+namespace envmatrix::oci {
 
-ScannedInput read_registry_image(SourceContext& context, const ImageReference& reference,
+ScannedInput read_registry_image(cache::SourceContext& context,
+                                 const specs::ImageReference& reference,
                                  const std::string& platform) {
   constexpr size_t largest_config = size_t{16} << 20U;
-  Registry registry(reference);
+  docker::Registry registry(reference);
   const ImageStore store = {
       .manifest = [&](const std::string& digest) { return registry.manifest(digest); },
       .config =
@@ -27,7 +28,7 @@ ScannedInput read_registry_image(SourceContext& context, const ImageReference& r
               const Activity activity(context.progress,
                                       "reading the layer " + digest.substr(0, 19));
               FileTree layer;
-              registry.read_blob(digest, [&](ByteSource& blob) { layer = scan_layer(blob); });
+              registry.read_blob(digest, [&](ByteSource& blob) { layer = scan::scan_layer(blob); });
               return layer;
             });
           }};
@@ -38,17 +39,17 @@ ScannedInput read_registry_image(SourceContext& context, const ImageReference& r
     ScannedInput image = read_oci_image(manifest, store, platform);
     image.pinned = reference.name() + "@sha256:" + sha256_of(manifest);
     return image;
-  } catch (const NotInRegistry& answer) {
-    throw NoEnvironment({Rule::preparation, Cause::no_build, Severity::fail, SubjectKind::image,
-                         name,
-                         fmt::format("The registry has no image {} ({}).", name, answer.what()),
-                         "Check the tag; registries also delete old ones."});
-  } catch (const NoEnvironment&) {
+  } catch (const docker::NotInRegistry& answer) {
+    throw cache::NoEnvironment(
+        {Rule::preparation, Cause::no_build, Severity::fail, SubjectKind::image, name,
+         fmt::format("The registry has no image {} ({}).", name, answer.what()),
+         "Check the tag; registries also delete old ones."});
+  } catch (const cache::NoEnvironment&) {
     throw;
   } catch (const std::runtime_error& problem) {
-    throw NoEnvironment(
+    throw cache::NoEnvironment(
         not_tested(fmt::format("{} cannot be read from its registry: {}", name, problem.what())));
   }
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::oci

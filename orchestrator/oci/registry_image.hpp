@@ -4,11 +4,12 @@
 #include "oci/oci_image.hpp"
 #include "specs/image_reference.hpp"
 
-namespace envmatrix {
+namespace envmatrix::oci {
 
 // Streams the layers that are not cached, with no engine, and keeps nothing but their inventories.
 // Throws NoEnvironment.
-ScannedInput read_registry_image(SourceContext& context, const ImageReference& reference,
+ScannedInput read_registry_image(cache::SourceContext& context,
+                                 const specs::ImageReference& reference,
                                  const std::string& platform);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::oci

@@ -7,7 +7,7 @@
 #include "scan/packages.hpp"
 #include "util/encoding.hpp"
 
-namespace envmatrix {
+namespace envmatrix::oci {
 namespace {
 
 const std::string scripts_folder = "/.singularity.d/env";
@@ -26,12 +26,12 @@ std::string value_of(re2::StringPiece word, const Variables& env) {
   return value;
 }
 
-FileTree unpack_and_scan(const SourceContext& context, const fs::path& file) {
+FileTree unpack_and_scan(const cache::SourceContext& context, const fs::path& file) {
   const Activity activity(context.progress, "reading " + file.string());
   const TemporaryFolder work(context.cache_folder / "tmp");
   const fs::path root = fs::canonical(work.path()) / "root";
-  run_apptainer({{"build", "--fix-perms", "--sandbox", root, file}}, work.path());
-  FileTree files = scan_folder(root, Links::as_written);
+  docker::run_apptainer({{"build", "--fix-perms", "--sandbox", root, file}}, work.path());
+  FileTree files = scan::scan_folder(root, scan::Links::as_written);
   const fs::path scripts = root.string() + scripts_folder;
   std::error_code ignored;
   if (fs::canonical(scripts, ignored) != scripts) return files;  // absent, or a link that leads out
@@ -58,7 +58,7 @@ void add_assignments(const std::string& script, Variables& env) {
   }
 }
 
-ScannedInput read_sif(SourceContext& context, const fs::path& file) {
+ScannedInput read_sif(cache::SourceContext& context, const fs::path& file) {
   const std::string digest = "sha256:" + sha256_of_file(file);
   ScannedInput image = {{.files = context.inventories.get(
                              "sif-" + digest, [&] { return unpack_and_scan(context, file); }),
@@ -72,8 +72,8 @@ ScannedInput read_sif(SourceContext& context, const fs::path& file) {
     if (script != nullptr && file_name(path) < "94")
       add_assignments(script->content, inventory.env);
   }
-  describe(inventory);
+  scan::describe(inventory);
   return image;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::oci

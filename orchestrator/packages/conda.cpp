@@ -10,7 +10,7 @@
 #include "util/json.hpp"
 #include "util/process.hpp"
 
-namespace envmatrix {
+namespace envmatrix::packages {
 namespace {
 
 // The client's package cache: archives by file name, and the folders that it unpacked them into.
@@ -24,14 +24,15 @@ struct ClientCache {
       if (item->is_directory() && fs::exists(item->path() / "info/index.json")) {
         unpacked.push_back(item->path());
         item.disable_recursion_pending();
-      } else if (is_conda_package(name)) {
+      } else if (scan::is_conda_package(name)) {
         archives[name].push_back(item->path());
       }
     }
   }
 };
 
-PackageFile store_linked(const SourceContext& context, const ClientCache& cache, const Json& link) {
+PackageFile store_linked(const cache::SourceContext& context, const ClientCache& cache,
+                         const Json& link) {
   const std::string stem = text_at(link, "dist_name");
   const std::string sha256 = text_at(link, "sha256");
   for (const std::string& name : {text_at(link, "fn"), stem + ".conda", stem + ".tar.bz2"}) {
@@ -60,7 +61,7 @@ std::string plainly_named(const std::string& place, const TemporaryFolder& links
   return link;
 }
 
-PackageFiles download(SourceContext& context, const CondaPackages& packages) {
+PackageFiles download(cache::SourceContext& context, const CondaPackages& packages) {
   const std::optional<fs::path> client = find_conda_client();
   if (!client)
     throw InfrastructureError(
@@ -87,14 +88,14 @@ PackageFiles download(SourceContext& context, const CondaPackages& packages) {
     const std::string cuda = packages.cuda == "cpu" ? ""
                              : !packages.cuda.empty()
                                  ? packages.cuda
-                                 : fmt::format("{}.99", toolkits().back().cuda.major());
+                                 : fmt::format("{}.99", facts::toolkits().back().cuda.major());
     command.env = {{"CONDA_PKGS_DIRS", plainly_named(folder / "pkgs", links)},
                    {"CONDA_OVERRIDE_CUDA", cuda},
                    {"CONDA_REGISTER_ENVS", "false"},
                    {"MAMBA_REGISTER_ENVS", "false"}};
     const CommandResult result = run_command(command);
     if (!result.succeeded())
-      throw NoEnvironment(
+      throw cache::NoEnvironment(
           conda_failure(result.output.empty() ? result.errors : result.output, packages));
     return parse_json(result.output);
   };
@@ -157,7 +158,7 @@ Finding conda_failure(const std::string& output, const CondaPackages& packages) 
           "Choose versions that were built together, or exclude this combination."};
 }
 
-PackageFiles fetch_conda_packages(SourceContext& context, const CondaPackages& packages) {
+PackageFiles fetch_conda_packages(cache::SourceContext& context, const CondaPackages& packages) {
   static const RE2 pinned(R"([\w.:/-]+ *==? *\d[^<>|,]*)");
   const bool settled = std::ranges::all_of(packages.packages,
                                            [](const std::string& spec) {
@@ -174,11 +175,11 @@ PackageFiles fetch_conda_packages(SourceContext& context, const CondaPackages& p
                     resolve);
 }
 
-std::string micromamba_program(SourceContext& context) {
+std::string micromamba_program(cache::SourceContext& context) {
   for (const PackageFile& package : fetch_conda_packages(context, {{"micromamba=2"}, {}})) {
     if (!package.path.filename().native().starts_with("micromamba-")) continue;
     std::string program;
-    read_conda_package(package.path, [&](const TarEntry& entry, ByteSource& content) {
+    scan::read_conda_package(package.path, [&](const scan::TarEntry& entry, ByteSource& content) {
       if (entry.path == "/bin/micromamba") program = content.read_all();
     });
     if (!program.empty()) return program;
@@ -186,4 +187,4 @@ std::string micromamba_program(SourceContext& context) {
   throw InfrastructureError("conda-forge's micromamba package holds no bin/micromamba");
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::packages

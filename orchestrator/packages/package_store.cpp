@@ -6,17 +6,17 @@
 #include "scan/package_file.hpp"
 #include "util/encoding.hpp"
 
-namespace envmatrix {
+namespace envmatrix::packages {
 namespace {
 
-fs::path stored_path(const SourceContext& context, const std::string& sha256,
+fs::path stored_path(const cache::SourceContext& context, const std::string& sha256,
                      const fs::path& name) {
   return context.cache_folder / "packages" / sha256 / name;
 }
 
 }  // namespace
 
-PackageFile store_package(const SourceContext& context, const fs::path& file) {
+PackageFile store_package(const cache::SourceContext& context, const fs::path& file) {
   const fs::path real = fs::canonical(file);
   if (real.parent_path().parent_path() == fs::weakly_canonical(context.cache_folder / "packages")) {
     return {real, real.parent_path().filename()};
@@ -37,11 +37,11 @@ PackageFile store_package(const SourceContext& context, const fs::path& file) {
   return {stored, sha256};
 }
 
-PackageFiles remembered(const SourceContext& context, const std::string& request,
+PackageFiles remembered(const cache::SourceContext& context, const std::string& request,
                         const std::function<PackageFiles()>& resolve) {
   const fs::path record = context.cache_folder / "resolved" / sha256_of(request);
   PackageFiles files;
-  if (context.pull == Pull::if_missing && fs::exists(record)) {
+  if (context.pull == cache::Pull::if_missing && fs::exists(record)) {
     for (const fs::path line : split(read_file(record), '\n')) {
       files.push_back(
           {stored_path(context, line.parent_path(), line.filename()), line.parent_path()});
@@ -57,7 +57,7 @@ PackageFiles remembered(const SourceContext& context, const std::string& request
   return files;
 }
 
-const FileTree& package_tree(SourceContext& context, const PackageFile& package) {
+const FileTree& package_tree(cache::SourceContext& context, const PackageFile& package) {
   return context.inventories.get("sha256:" + package.sha256, [&] {
     constexpr uint64_t worth_telling = uint64_t{20} << 20U;
     const std::string name = package.path.filename();
@@ -65,13 +65,14 @@ const FileTree& package_tree(SourceContext& context, const PackageFile& package)
     if (fs::file_size(package.path) > worth_telling)
       activity.emplace(context.progress, "reading " + name);
     try {
-      return is_conda_package(name) ? scan_conda_package(package.path) : scan_wheel(package.path);
-    } catch (const NotCondaPackage& error) {
-      throw NotCondaPackage(fmt::format("{} cannot be read: {}", name, error.what()));
-    } catch (const MalformedData& error) {
-      throw MalformedData(fmt::format("{} cannot be read: {}", name, error.what()));
+      return scan::is_conda_package(name) ? scan::scan_conda_package(package.path)
+                                          : scan::scan_wheel(package.path);
+    } catch (const scan::NotCondaPackage& error) {
+      throw scan::NotCondaPackage(fmt::format("{} cannot be read: {}", name, error.what()));
+    } catch (const scan::MalformedData& error) {
+      throw scan::MalformedData(fmt::format("{} cannot be read: {}", name, error.what()));
     }
   });
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::packages

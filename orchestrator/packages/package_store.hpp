@@ -6,7 +6,7 @@
 
 #include "cache/context.hpp"
 
-namespace envmatrix {
+namespace envmatrix::packages {
 
 struct PackageFile {
   fs::path path;
@@ -16,14 +16,14 @@ struct PackageFile {
 using PackageFiles = std::vector<PackageFile>;
 
 // Keeps the file under its digest, by a hard link where it can.
-PackageFile store_package(const SourceContext& context, const fs::path& file);
+PackageFile store_package(const cache::SourceContext& context, const fs::path& file);
 
 // The files that a request resolved to last time, if they are all still there; else what `resolve`
 // gives, which is then remembered. For requests whose answer should not change.
-PackageFiles remembered(const SourceContext& context, const std::string& request,
+PackageFiles remembered(const cache::SourceContext& context, const std::string& request,
                         const std::function<PackageFiles()>& resolve);
 
 // Of a wheel or conda package, read once.
-const FileTree& package_tree(SourceContext& context, const PackageFile& package);
+const FileTree& package_tree(cache::SourceContext& context, const PackageFile& package);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::packages

@@ -15,7 +15,7 @@
 #include "util/process.hpp"
 #include "util/resources.hpp"
 
-namespace envmatrix {
+namespace envmatrix::packages {
 namespace {
 
 // Best first. Left to itself pip would choose for this host's glibc.
@@ -87,8 +87,8 @@ Command pip_command(const fs::path& scratch, const PipTarget& target, const Stri
 // fetches none again; one at a time, so that two environments do not both fetch what they share.
 class Download {
  public:
-  Download(SourceContext& context, const PipPackages& packages, const Requirements& requirements,
-           const PipTarget& target)
+  Download(cache::SourceContext& context, const PipPackages& packages,
+           const Requirements& requirements, const PipTarget& target)
       : context_(context),
         packages_(packages),
         requirements_(requirements),
@@ -116,7 +116,8 @@ class Download {
       options.clear();  // what was asked for needs other versions than those installed
       result = pip(folder, options, log = {});
     }
-    if (!result.succeeded()) throw NoEnvironment(log.failure(result.errors, target_.python.text()));
+    if (!result.succeeded())
+      throw cache::NoEnvironment(log.failure(result.errors, target_.python.text()));
 
     std::map<std::string, PackageFile> files;
     for (const std::string& name : log.wheels()) {
@@ -168,8 +169,9 @@ class Download {
     for (const auto& [name, version] : target_.installed) {
       const bool asked_for = has(requirements_.names, name) && !has(requirements_.lines, name);
       // Both come from the image's own files, and go into a file name.
-      const auto pin = PackageRequirement::parse(fmt::format("{}=={}", name, version));
-      const std::optional<PackageVersion> pinned = pin ? pin->versions.pinned() : std::nullopt;
+      const auto pin = specs::PackageRequirement::parse(fmt::format("{}=={}", name, version));
+      const std::optional<specs::PackageVersion> pinned =
+          pin ? pin->versions.pinned() : std::nullopt;
       if (asked_for || !pinned || pin->name != name || pinned->text() != version) continue;
       stubs_.push_back(write_stub_wheel(folder, name, version, tag));
       constraints += fmt::format("{}==={}\n", name, version);
@@ -185,11 +187,11 @@ class Download {
   PackageFiles chosen(const std::map<std::string, PackageFile>& files, Strings options,
                       const std::string& summary) {
     std::set<std::string> settled;
-    for (const std::string& word : split(summary, ' ')) settled.insert(package_name(word));
+    for (const std::string& word : split(summary, ' ')) settled.insert(specs::package_name(word));
     PackageFiles result;
     bool doubtful = false;
     for (const auto& [name, file] : files) {
-      doubtful = doubtful || settled.erase(WheelName(name).package) == 0;
+      doubtful = doubtful || settled.erase(specs::WheelName(name).package) == 0;
       result.push_back(file);
     }
     if (!doubtful) return result;
@@ -208,7 +210,7 @@ class Download {
     return result;
   }
 
-  SourceContext& context_;
+  cache::SourceContext& context_;
   const PipPackages& packages_;
   const Requirements& requirements_;
   const PipTarget& target_;
@@ -246,7 +248,7 @@ Strings list_releases(const std::string& package, const std::string& python,
       fmt::format("cannot list the releases of {}: {}", package, failure.detail));
 }
 
-PackageFiles fetch_wheels(SourceContext& context, const PipPackages& packages,
+PackageFiles fetch_wheels(cache::SourceContext& context, const PipPackages& packages,
                           const PipTarget& target) {
   const Requirements requirements = read_requirements(packages);
   const auto download = [&] { return Download(context, packages, requirements, target).run(); };
@@ -259,4 +261,4 @@ PackageFiles fetch_wheels(SourceContext& context, const PipPackages& packages,
   return remembered(context, join(request, "\n"), download);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::packages

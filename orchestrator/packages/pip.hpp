@@ -5,7 +5,7 @@
 #include "model/environment.hpp"
 #include "packages/package_store.hpp"
 
-namespace envmatrix {
+namespace envmatrix::packages {
 
 // Where the wheels are to be installed.
 struct PipTarget {
@@ -16,7 +16,7 @@ struct PipTarget {
 
 // Resolves and fetches with the user's own pip, so that its mirrors and certificates apply. Only
 // wheels: none of a package's code runs. Throws NoEnvironment.
-PackageFiles fetch_wheels(SourceContext& context, const PipPackages& packages,
+PackageFiles fetch_wheels(cache::SourceContext& context, const PipPackages& packages,
                           const PipTarget& target);
 
 // The package's releases that have a wheel for this Python. Throws InputError if there are none.
@@ -26,4 +26,4 @@ Strings list_releases(const std::string& package, const std::string& python,
 // The glibc of the default base image for this Python.
 Version usual_glibc(const Version& python);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::packages

@@ -8,7 +8,7 @@
 #include "util/display.hpp"
 #include "util/encoding.hpp"
 
-namespace envmatrix {
+namespace envmatrix::packages {
 namespace {
 
 // pip wraps the system's own words in three of Python's exceptions.
@@ -42,7 +42,7 @@ void PipLog::add_line(std::string_view line) {
     if (!answered && unanswered_.empty())
       unanswered_ = fmt::format("{} ({})", first, network_reason(second));
   } else if (RE2::PartialMatch(text, source, &first)) {
-    source_archives_.push_back(package_name(url_unescaped(first)));
+    source_archives_.push_back(specs::package_name(url_unescaped(first)));
   } else if (RE2::PartialMatch(text, demand, &first)) {
     if (demands_.size() < most_demands) add_once(demands_, first);
   } else if (contains(line, "ResolutionImpossible")) {
@@ -69,7 +69,8 @@ Finding PipLog::failure(std::string_view errors, const std::string& python) cons
   std::string name;
   std::string version;
   if (RE2::PartialMatch(text, absent, &requirement, &name, &version)) {
-    const std::string stem = package_name(name + "-" + (version.empty() ? "" : version + "."));
+    const std::string stem =
+        specs::package_name(name + "-" + (version.empty() ? "" : version + "."));
     std::string offered;
     RE2::PartialMatch(text, versions, &offered);
     const bool as_source =
@@ -129,4 +130,4 @@ Finding PipLog::failure(std::string_view errors, const std::string& python) cons
           "pip failed: " + reason};
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::packages

@@ -5,7 +5,7 @@
 
 #include "model/result.hpp"
 
-namespace envmatrix {
+namespace envmatrix::packages {
 
 // Follows pip's debug log, which alone tells a package that does not exist from an index that did
 // not answer: its error message is the same for both.
@@ -31,4 +31,4 @@ class PipLog {
   bool conflict_ = false;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::packages

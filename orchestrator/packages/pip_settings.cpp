@@ -5,7 +5,7 @@
 #include "util/error.hpp"
 #include "util/files.hpp"
 
-namespace envmatrix {
+namespace envmatrix::packages {
 namespace {
 
 const std::string without_current_folder = "import sys; sys.path[:] = filter(None, sys.path); ";
@@ -68,4 +68,4 @@ const PipSettings& pip_settings() {
   return settings;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::packages

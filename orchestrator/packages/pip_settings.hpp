@@ -5,7 +5,7 @@
 #include "util/process.hpp"
 #include "util/text.hpp"
 
-namespace envmatrix {
+namespace envmatrix::packages {
 
 // The command that runs a Python that has pip; empty if there is none.
 const Strings& python_with_pip();
@@ -24,4 +24,4 @@ struct PipSettings {
 // pip itself is asked, once. Throws InfrastructureError if it cannot read them.
 const PipSettings& pip_settings();
 
-}  // namespace envmatrix
+}  // namespace envmatrix::packages

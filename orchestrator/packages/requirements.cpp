@@ -9,7 +9,7 @@
 #include "util/encoding.hpp"
 #include "util/text_encoding.hpp"
 
-namespace envmatrix {
+namespace envmatrix::packages {
 namespace {
 
 class RequirementsReader {
@@ -19,11 +19,12 @@ class RequirementsReader {
   void add_requirement(const std::string& line, const fs::path& file) {
     if (const auto error_message = pip_requirement_problem(line)) refuse(file, *error_message);
     result.lines.push_back(line);
-    const std::optional<PackageRequirement> requirement = PackageRequirement::parse(line);
+    const std::optional<specs::PackageRequirement> requirement =
+        specs::PackageRequirement::parse(line);
     result.pinned = result.pinned && requirement && requirement->versions.pinned();
     const std::string wheel = url_unescaped(file_name(line.substr(0, line.find_first_of("#;"))));
     if (contains(wheel, ".whl")) {
-      result.names.push_back(WheelName(wheel).package);
+      result.names.push_back(specs::WheelName(wheel).package);
       result.local_wheels.push_back(wheel.substr(0, wheel.find(".whl") + 4));
     } else if (requirement) {
       result.names.push_back(requirement->name);
@@ -52,7 +53,7 @@ class RequirementsReader {
     if (has(files_, file)) return;
     files_.push_back(file);
     if (InputFile(file).size() > 4'000'000) {
-      throw NoEnvironment(
+      throw cache::NoEnvironment(
           not_tested(file.string() + " is larger than a requirements file may be (4 MB)"));
     }
     for (std::string line :
@@ -92,8 +93,9 @@ class RequirementsReader {
   }
 
   [[noreturn]] static void refuse(const fs::path& file, const std::string& error_message) {
-    throw NoEnvironment({Rule::preparation, Cause::not_tested, Severity::fail, SubjectKind::file,
-                         file, fmt::format("{}: {}.", file.string(), error_message)});
+    throw cache::NoEnvironment({Rule::preparation, Cause::not_tested, Severity::fail,
+                                SubjectKind::file, file,
+                                fmt::format("{}: {}.", file.string(), error_message)});
   }
 
   std::vector<fs::path> files_;
@@ -113,4 +115,4 @@ Requirements read_requirements(const PipPackages& packages) {
   return reader.result;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::packages

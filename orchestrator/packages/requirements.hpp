@@ -3,7 +3,7 @@
 #include "model/environment.hpp"
 #include "util/files.hpp"
 
-namespace envmatrix {
+namespace envmatrix::packages {
 
 // All that pip will be asked for, with requirements files read through.
 struct Requirements {
@@ -16,4 +16,4 @@ struct Requirements {
 // Throws NoEnvironment for anything that would make pip run a package's code.
 Requirements read_requirements(const PipPackages& packages);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::packages

@@ -9,7 +9,7 @@
 #include "util/error.hpp"
 #include "util/text.hpp"
 
-namespace envmatrix {
+namespace envmatrix::packages {
 
 std::string write_stub_wheel(const fs::path& folder, const std::string& name,
                              const std::string& version, const std::string& tag) {
@@ -35,4 +35,4 @@ std::string write_stub_wheel(const fs::path& folder, const std::string& name,
   return file;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::packages

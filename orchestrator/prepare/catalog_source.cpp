@@ -17,7 +17,7 @@
 #include "util/encoding.hpp"
 #include "util/platform.hpp"
 
-namespace envmatrix {
+namespace envmatrix::prepare {
 namespace {
 
 // pip's own index is usually a mirror. But on the indexes of a framework's makers, and wherever
@@ -25,10 +25,10 @@ namespace {
 bool pip_has_other_builds() {
   static const RE2 names_a_build(
       R"((?i)/whl(/|$)|(\b|_)(cpu|cu\d{2,3}|cuda\d*|rocm|xpu|nightly)(\b|_)|^/|^file:)");
-  const PipSettings& settings = pip_settings();
+  const packages::PipSettings& settings = packages::pip_settings();
   const auto is_mirror = [](const std::string& index) {
     return !RE2::PartialMatch(index, names_a_build) &&
-           std::ranges::none_of(frameworks(), [&](const Framework& framework) {
+           std::ranges::none_of(facts::frameworks(), [&](const facts::Framework& framework) {
              return contains(index, framework.name);
            });
   };
@@ -39,21 +39,22 @@ bool pip_has_other_builds() {
 }
 
 // Each package's extras and version.
-using Pins = std::map<std::string, std::pair<std::set<std::string>, PackageVersion>>;
+using Pins = std::map<std::string, std::pair<std::set<std::string>, specs::PackageVersion>>;
 
 // Empty unless each line that applies to this Python pins one version.
 Pins pins_of(const Strings& lines, const std::string& python) {
   Pins pins;
   for (const std::string& line : lines) {
     if (line.starts_with("source ")) continue;
-    const std::optional<PackageRequirement> requirement = PackageRequirement::parse(line);
+    const std::optional<specs::PackageRequirement> requirement =
+        specs::PackageRequirement::parse(line);
     if (!requirement) return {};
     const std::optional<bool> applies =
         requirement->marker.empty()
             ? true
-            : marker_holds(requirement->marker, linux_markers(python, "x86_64"));
+            : specs::marker_holds(requirement->marker, specs::linux_markers(python, "x86_64"));
     if (applies == false) continue;
-    const std::optional<PackageVersion> version = requirement->versions.pinned();
+    const std::optional<specs::PackageVersion> version = requirement->versions.pinned();
     if (!applies || !version ||
         !pins.try_emplace(requirement->name, requirement->extras, *version).second)
       return {};
@@ -86,25 +87,25 @@ std::optional<PreparedEnvironment> from_catalog(const Environment& environment,
                            environment.scan.empty();
   if (!only_wheels || host_platform() != "linux/amd64" || pip_has_other_builds())
     return std::nullopt;
-  const Requirements requirements = read_requirements(environment.pip);
+  const packages::Requirements requirements = packages::read_requirements(environment.pip);
   const Pins pins = pins_of(requirements.lines, python);
   if (pins.empty()) return std::nullopt;
   const std::string minor = Version(python).major_minor().text();
-  const auto build = std::ranges::find_if(catalog_builds(), [&](const Build& one) {
+  const auto build = std::ranges::find_if(catalog::catalog_builds(), [&](const Build& one) {
     return (one.pythons.empty() || has(one.pythons, minor)) &&
            is_asked_for(one, environment.pip, pins, python);
   });
-  if (build == catalog_builds().end()) return std::nullopt;
+  if (build == catalog::catalog_builds().end()) return std::nullopt;
   for (const std::string& wheel : requirements.local_wheels) {
-    if (has(requirements.names, WheelName(wheel).package)) return std::nullopt;
+    if (has(requirements.names, specs::WheelName(wheel).package)) return std::nullopt;
   }
 
-  PreparedEnvironment prepared = {inventory_of(*build), "", {}, &*build};
+  PreparedEnvironment prepared = {catalog::inventory_of(*build), "", {}, &*build};
   prepared.inventory.extent = Extent::packages;
   prepared.inventory.env = environment.env;
   // With the Python that it was read for, this is the digest that the real wheels give.
   Sha256 digest;
-  for (const std::string& wheel : build->wheels) digest.add_field(wheel_sha256(wheel));
+  for (const std::string& wheel : build->wheels) digest.add_field(catalog::wheel_sha256(wheel));
   if (minor != build->python) {
     digest.add_field(fmt::format("{} for Python {}", join(build->requirements, " "), minor));
     // pip would choose other versions of the rest.
@@ -116,4 +117,4 @@ std::optional<PreparedEnvironment> from_catalog(const Environment& environment,
   return prepared;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::prepare

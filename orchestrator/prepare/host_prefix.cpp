@@ -7,7 +7,7 @@
 #include "scan/folder.hpp"
 #include "scan/packages.hpp"
 
-namespace envmatrix {
+namespace envmatrix::prepare {
 namespace {
 
 void add_host_path(FileTree& files, const fs::path& path) {
@@ -16,7 +16,7 @@ void add_host_path(FileTree& files, const fs::path& path) {
   if (absent) return;
   if (files.paths_from(real.native()).empty() ||
       (fs::is_regular_file(real) && !files.exists(real.native()))) {
-    files.merge(scan_folder(real), real.native());
+    files.merge(scan::scan_folder(real), real.native());
   }
   if (real != path) files.add(path.native(), Link{real});
 }
@@ -25,9 +25,9 @@ void add_cuda_libraries(FileTree& files, const fs::path& folder) {
   std::error_code absent;
   for (const auto& item : fs::directory_iterator(folder, absent)) {
     const std::string name = item.path().filename();
-    const LibraryFamily* family = library_family(name);
+    const facts::LibraryFamily* family = facts::library_family(name);
     const bool wanted = family != nullptr && contains(name, ".so") &&
-                        (family->importance != Importance::driver || name == "libcuda.so.1");
+                        (family->importance != facts::Importance::driver || name == "libcuda.so.1");
     if (wanted) add_host_path(files, item.path());
   }
 }
@@ -61,10 +61,10 @@ Inventory prefix_inventory(const fs::path& prefix, const Variables& env) {
   const fs::path real = fs::canonical(prefix);
   Inventory inventory = {.extent = Extent::packages, .env = activated_variables(real, env)};
   FileTree& files = inventory.files;
-  files.merge(scan_folder(real), real.native());
+  files.merge(scan::scan_folder(real), real.native());
   add_system_sites(files, real);
   inventory.user_folders = folders_in(inventory.env, "PYTHONPATH");
-  append(inventory.user_folders, editable_folders(files));
+  append(inventory.user_folders, scan::editable_folders(files));
   for (std::string& folder : inventory.user_folders) {
     add_host_path(files, fs::absolute(folder));
     folder = files.resolve(fs::absolute(folder).native());
@@ -88,8 +88,8 @@ Inventory prefix_inventory(const fs::path& prefix, const Variables& env) {
   }
   host.merge(files);
   files = std::move(host);
-  describe(inventory);
+  scan::describe(inventory);
   return inventory;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::prepare

@@ -15,7 +15,7 @@
 #include "scan/packages.hpp"
 #include "util/encoding.hpp"
 
-namespace envmatrix {
+namespace envmatrix::prepare {
 namespace {
 
 // For pip packages with no `python` and no image to take it from.
@@ -35,9 +35,9 @@ void require_paths(const Environment& environment) {
   }
   for (const fs::path& path : paths) {
     if (fs::exists(path)) continue;
-    throw NoEnvironment({Rule::preparation, Cause::no_build, Severity::fail, SubjectKind::file,
-                         path, path.string() + " does not exist.",
-                         "Make it, or exclude this combination."});
+    throw cache::NoEnvironment({Rule::preparation, Cause::no_build, Severity::fail,
+                                SubjectKind::file, path, path.string() + " does not exist.",
+                                "Make it, or exclude this combination."});
   }
 }
 
@@ -65,10 +65,10 @@ std::string base_python(const Environment& environment) {
 }
 
 // Its digest in the repository that `name` is of, if it came from there.
-std::string pinned_name(const Image& image, const std::string& name) {
-  const std::string repository = parse_reference(name).value().name();
+std::string pinned_name(const docker::Image& image, const std::string& name) {
+  const std::string repository = specs::parse_reference(name).value().name();
   for (const std::string& digest : image.digests) {
-    const std::optional<ImageReference> known = parse_reference(digest);
+    const std::optional<specs::ImageReference> known = specs::parse_reference(digest);
     if (known && known->name() == repository) return repository + "@" + known->version;
   }
   return "";
@@ -76,7 +76,8 @@ std::string pinned_name(const Image& image, const std::string& name) {
 
 class Preparation {
  public:
-  Preparation(SourceContext& context, const Environment& environment, Need need, ImageAccess access)
+  Preparation(cache::SourceContext& context, const Environment& environment, Need need,
+              ImageAccess access)
       : context_(context),
         environment_(environment),
         access_(access),
@@ -84,13 +85,14 @@ class Preparation {
 
   PreparedEnvironment run() {
     require_paths(environment_);
-    if (!builds_ && context_.catalog == Catalog::use && context_.pull == Pull::if_missing) {
+    if (!builds_ && context_.catalog == cache::Catalog::use &&
+        context_.pull == cache::Pull::if_missing) {
       if (auto known = from_catalog(environment_, asked_python(environment_)))
         return std::move(*known);
     }
     if (!environment_.path.empty()) {
       inventory_ = prefix_inventory(environment_.path, environment_.env);
-      digest_.add_field(encode_tree(inventory_.files));
+      digest_.add_field(cache::encode_tree(inventory_.files));
     } else if (environment_.is_sif() || access_ == ImageAccess::registry) {
       read_without_engine();
     } else {
@@ -98,7 +100,8 @@ class Preparation {
       add_conda_packages();
       add_wheels();
       add_steps();
-      if (changed_) inventory_ = image_inventory(context_, *image_, "the image that was built");
+      if (changed_)
+        inventory_ = oci::image_inventory(context_, *image_, "the image that was built");
       if (image_ && (builds_ || !virtual_)) locate(*image_);
     }
     if (environment_.path.empty()) {
@@ -108,7 +111,7 @@ class Preparation {
       inventory_.user_folders.push_back(inventory_.files.resolve(destination_of(copy)));
     for (const Mount& mount : environment_.mounts) add_folder(mount.from, mount.to);
     for (const fs::path& folder : environment_.scan) add_folder(folder, folder);
-    describe(inventory_);
+    scan::describe(inventory_);
     const bool bare_image = !environment_.image.empty() && !environment_.is_built() &&
                             environment_.mounts.empty() && environment_.scan.empty();
     return {std::move(inventory_), bare_image ? source_.id : "sha256:" + digest_.finish(), source_};
@@ -116,17 +119,18 @@ class Preparation {
 
  private:
   void read_without_engine() {
-    ScannedInput image =
+    oci::ScannedInput image =
         environment_.is_sif()
-            ? read_sif(context_, environment_.image)
-            : read_registry_image(context_, parse_reference(environment_.image).value(), "");
+            ? oci::read_sif(context_, environment_.image)
+            : oci::read_registry_image(context_, specs::parse_reference(environment_.image).value(),
+                                       "");
     inventory_ = std::move(image.inventory);
     digest_.add_field(image.digest);
     source_ = {.id = image.digest, .pinned = image.pinned, .workdir = image.workdir};
     if (environment_.is_sif()) source_.file = environment_.image;
   }
 
-  void locate(const Image& image) {
+  void locate(const docker::Image& image) {
     source_ = {.id = image.id, .engines = {&context_.engine}, .workdir = image.workdir};
     if (environment_.is_built() || environment_.image.empty()) return;
     source_.name = environment_.image;
@@ -138,16 +142,16 @@ class Preparation {
   void start() {
     inventory_.extent = Extent::packages;
     if (environment_.starts_from_image()) {
-      image_ = environment_.build ? build_from_dockerfile(context_, *environment_.build)
-                                  : obtain_image(context_, environment_.image);
+      image_ = environment_.build ? oci::build_from_dockerfile(context_, *environment_.build)
+                                  : oci::obtain_image(context_, environment_.image);
       digest_.add_field(image_->id);
     } else if (builds_) {
       image_ = base_image(context_, base_python(environment_));
     }
     if (image_)
-      inventory_ =
-          image_inventory(context_, *image_,
-                          environment_.image.empty() ? "the starting image" : environment_.image);
+      inventory_ = oci::image_inventory(
+          context_, *image_,
+          environment_.image.empty() ? "the starting image" : environment_.image);
   }
 
   bool has_python(const std::string& version) const {
@@ -165,17 +169,17 @@ class Preparation {
     if (!python.empty() || (!asked_for && needs_python))
       conda.packages.push_back("python=" + (python.empty() ? default_python : python));
     if (!environment_.pip.empty()) conda.packages.emplace_back("pip");
-    if (!asked_for && !find_conda_client()) {
+    if (!asked_for && !packages::find_conda_client()) {
       throw InfrastructureError(
           fmt::format("the image has no Python {}. Use an image that has it, or install micromamba "
                       "on this host "
                       "so that it can be added",
                       python));
     }
-    const PackageFiles packages = fetch_conda_packages(context_, conda);
+    const packages::PackageFiles packages = packages::fetch_conda_packages(context_, conda);
     FileTree prefix;
-    for (const PackageFile& package : packages) {
-      prefix.merge(package_tree(context_, package));
+    for (const packages::PackageFile& package : packages) {
+      prefix.merge(packages::package_tree(context_, package));
       if (asked_for) digest_.add_field(package.sha256);
     }
     lay_out_conda_prefix(prefix);
@@ -184,7 +188,7 @@ class Preparation {
 
   void lay_out_conda_prefix(FileTree& prefix) {
     Inventory alone = {.files = prefix, .env = {{"PATH", "/bin"}}};
-    describe(alone);
+    scan::describe(alone);
     // Packages for any Python lie in a site-packages of their own until they are installed.
     FileTree for_any_python;
     for (const std::string& path : prefix.paths_from("/site-packages/"))
@@ -193,13 +197,13 @@ class Preparation {
     if (alone.python) prefix.merge(for_any_python, "/lib/python" + alone.python->version.text());
     inventory_.files.merge(prefix, conda_prefix);
     inventory_.env["PATH"] = conda_prefix + "/bin:" + join(program_folders(inventory_), ":");
-    describe(inventory_);
+    scan::describe(inventory_);
   }
 
   void add_wheels() {
     if (environment_.pip.empty()) return;
     const std::string python = asked_python(environment_);
-    PipTarget target;
+    packages::PipTarget target;
     target.python = !python.empty()     ? Version(python)
                     : inventory_.python ? inventory_.python->version
                                         : Version();
@@ -207,16 +211,17 @@ class Preparation {
       throw InfrastructureError(
           "the version of the environment's Python does not show. Name it with `python`");
     // As in the default base images, so that the wheels are the same whether or not one is built.
-    const Version usual = usual_glibc(target.python);
+    const Version usual = packages::usual_glibc(target.python);
     const Version actual = glibc_of(inventory_).value_or(usual);
     target.glibc = environment_.starts_from_image() ? actual : std::min(actual, usual);
     if (environment_.starts_from_image() || !environment_.conda.packages.empty())
-      target.installed = installed_packages(inventory_);
+      target.installed = scan::installed_packages(inventory_);
 
-    const PackageFiles wheels = fetch_wheels(context_, environment_.pip, target);
-    for (const PackageFile& wheel : wheels) {
+    const packages::PackageFiles wheels =
+        packages::fetch_wheels(context_, environment_.pip, target);
+    for (const packages::PackageFile& wheel : wheels) {
       digest_.add_field(wheel.sha256);
-      if (!builds_) inventory_.files.merge(package_tree(context_, wheel), pending_site);
+      if (!builds_) inventory_.files.merge(packages::package_tree(context_, wheel), pending_site);
     }
     if (!wheels.empty()) apply([&] { return with_wheels(context_, *image_, wheels); });
   }
@@ -227,7 +232,7 @@ class Preparation {
     for (const Copy& copy : environment_.copy) {
       digest_.add_field(copy.to);
       if (!builds_)
-        inventory_.files.merge(scan_folder(copy.from),
+        inventory_.files.merge(scan::scan_folder(copy.from),
                                inventory_.files.resolve(destination_of(copy)));
     }
     for (const std::string& command : environment_.setup) digest_.add_field(command);
@@ -243,51 +248,51 @@ class Preparation {
   }
 
   void add_folder(const fs::path& from, const std::string& to) {
-    const FileTree files = scan_folder(from);
+    const FileTree files = scan::scan_folder(from);
     const std::string place =
         environment_.path.empty() ? inventory_.files.resolve(to) : fs::canonical(to).string();
     if (!has(environment_.scan, from))
       inventory_.files.remove(place);  // a mount hides what was there
     inventory_.files.merge(files, place);
     inventory_.user_folders.push_back(place);
-    digest_.add_field(encode_tree(files));
+    digest_.add_field(cache::encode_tree(files));
   }
 
-  SourceContext& context_;
+  cache::SourceContext& context_;
   const Environment& environment_;
   ImageAccess access_;
   bool builds_;
   bool changed_ = false;  // the image has grown since it was read
   bool virtual_ = false;  // the inventory holds what no image does
-  std::optional<Image> image_;
-  ImageSource source_;
+  std::optional<docker::Image> image_;
+  docker::ImageSource source_;
   Inventory inventory_;
   Sha256 digest_;
 };
 
 }  // namespace
 
-Strings starting_images(const SourceContext& context, const Environment& environment) {
+Strings starting_images(const cache::SourceContext& context, const Environment& environment) {
   if (!environment.image.empty()) return {environment.image};
   if (!environment.build) return base_image_names(context, base_python(environment));
   std::error_code ignored;
   const DockerfileBuild& build = *environment.build;
   if (!fs::is_regular_file(build.dockerfile, ignored)) return {};
-  return base_images_of(read_file(build.dockerfile), build.args);
+  return docker::base_images_of(read_file(build.dockerfile), build.args);
 }
 
-std::variant<PreparedEnvironment, Finding> prepare(SourceContext& context,
+std::variant<PreparedEnvironment, Finding> prepare(cache::SourceContext& context,
                                                    const Environment& environment, Need need,
                                                    ImageAccess access) {
   try {
     PreparedEnvironment prepared = Preparation(context, environment, need, access).run();
     prepared.python = asked_python(environment);
     return prepared;
-  } catch (const NoEnvironment& answer) {
+  } catch (const cache::NoEnvironment& answer) {
     return answer.finding();
   } catch (const std::runtime_error& problem) {
     return not_tested(problem);
   }
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::prepare

@@ -8,12 +8,12 @@
 #include "model/build.hpp"
 #include "model/environment.hpp"
 
-namespace envmatrix {
+namespace envmatrix::prepare {
 
 struct PreparedEnvironment {
   Inventory inventory;
   std::string digest;            // of its inputs, so the same whether or not it was built
-  ImageSource image;             // with no id if none was needed
+  docker::ImageSource image;     // with no id if none was needed
   const Build* build = nullptr;  // if it comes from the catalog
   std::string python = {};       // that its wheels were chosen for
 };
@@ -25,12 +25,12 @@ enum class ImageAccess : uint8_t { engine, registry };
 
 // The images that an engine has to have, or to pull, to prepare the environment: its own, its
 // Dockerfile's, or the base for its packages.
-Strings starting_images(const SourceContext& context, const Environment& environment);
+Strings starting_images(const cache::SourceContext& context, const Environment& environment);
 
 // Pulls, fetches, builds and scans as far as the need demands. Where that cannot be done, gives the
 // finding that says why: `no-build`, `build-failed` or `not-tested`.
-std::variant<PreparedEnvironment, Finding> prepare(SourceContext& context,
+std::variant<PreparedEnvironment, Finding> prepare(cache::SourceContext& context,
                                                    const Environment& environment, Need need,
                                                    ImageAccess access);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::prepare

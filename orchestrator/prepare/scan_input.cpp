@@ -16,7 +16,7 @@
 #include "scan/packages.hpp"
 #include "util/encoding.hpp"
 
-namespace envmatrix {
+namespace envmatrix::prepare {
 namespace {
 
 // As `pip install --target` and an unpacked wheel leave it.
@@ -26,69 +26,71 @@ bool holds_packages(const fs::path& folder) {
   });
 }
 
-ScannedInput read_folder(const fs::path& given, const std::string& platform) {
+oci::ScannedInput read_folder(const fs::path& given, const std::string& platform) {
   const fs::path folder = fs::canonical(given);
-  if (fs::exists(folder / "oci-layout")) return read_oci_folder(folder, platform);
+  if (fs::exists(folder / "oci-layout")) return oci::read_oci_folder(folder, platform);
   if (fs::exists(folder / "conda-meta") || fs::exists(folder / "pyvenv.cfg"))
     return {prefix_inventory(folder, {})};
   Inventory inventory;
-  const bool is_framework = std::ranges::any_of(frameworks(), [&](const Framework& framework) {
-    return has(framework.folders, folder.filename());
-  });
+  const bool is_framework = std::ranges::any_of(
+      facts::frameworks(),
+      [&](const facts::Framework& framework) { return has(framework.folders, folder.filename()); });
   const std::string place = holds_packages(folder) ? std::string(pending_site)
                             : is_framework
                                 ? fmt::format("{}/{}", pending_site, folder.filename().string())
                                 : folder.string();
-  inventory.files.merge(scan_folder(folder), place);
+  inventory.files.merge(scan::scan_folder(folder), place);
   if (place == folder) inventory.searched_folders = {place};
-  describe(inventory);
+  scan::describe(inventory);
   return {std::move(inventory)};
 }
 
-ScannedInput read_package(SourceContext& context, const fs::path& path) {
-  const PackageFile package = {path, sha256_of_file(path)};
-  ScannedInput scanned = {{}, "sha256:" + package.sha256};
-  scanned.inventory.files.merge(package_tree(context, package),
-                                is_conda_package(path) ? "/" : pending_site);
-  describe(scanned.inventory);
+oci::ScannedInput read_package(cache::SourceContext& context, const fs::path& path) {
+  const packages::PackageFile package = {path, sha256_of_file(path)};
+  oci::ScannedInput scanned = {{}, "sha256:" + package.sha256};
+  scanned.inventory.files.merge(packages::package_tree(context, package),
+                                scan::is_conda_package(path) ? "/" : pending_site);
+  scan::describe(scanned.inventory);
   return scanned;
 }
 
 bool looks_like_tar(std::string_view start) {
   return start.starts_with("\x1F\x8B") || start.starts_with("\x28\xB5\x2F\xFD") ||
-         start.starts_with("BZh") || start.starts_with("\xFD\x37zXZ") || has_tar_magic(start);
+         start.starts_with("BZh") || start.starts_with("\xFD\x37zXZ") || scan::has_tar_magic(start);
 }
 
-ScannedInput read_lone_file(SourceContext& context, const fs::path& path,
-                            const std::string& platform) {
+oci::ScannedInput read_lone_file(cache::SourceContext& context, const fs::path& path,
+                                 const std::string& platform) {
   const InputFile file(path);
   const std::string start = file.read_at(0, 512);
   try {
-    if (start.starts_with("PK") || path.extension() == ".whl" || is_conda_package(path))
+    if (start.starts_with("PK") || path.extension() == ".whl" || scan::is_conda_package(path))
       return read_package(context, path);
-  } catch (const NotCondaPackage&) {
+  } catch (const scan::NotCondaPackage&) {
     if (!looks_like_tar(start)) throw;  // a .tar.bz2 may be any archive
   }
-  if (contains(start.substr(0, 48), "SIF_MAGIC")) return read_sif(context, fs::absolute(path));
-  if (looks_like_tar(start)) return read_tar_archive(path, platform);
+  if (contains(start.substr(0, 48), "SIF_MAGIC")) return oci::read_sif(context, fs::absolute(path));
+  if (looks_like_tar(start)) return oci::read_tar_archive(path, platform);
 
-  FileReader reader(file);
-  std::optional<Binary> binary = read_binary(reader, ".ptx");  // whatever its name, it may be PTX
+  scan::FileReader reader(file);
+  std::optional<Binary> binary =
+      scan::read_binary(reader, ".ptx");  // whatever its name, it may be PTX
   if (!binary) {
-    throw MalformedData(start.empty() ? "it is empty"
-                                      : "it is no 64-bit ELF file, static archive, cubin, fatbin, "
-                                        "PTX, wheel, conda package or tar archive");
+    throw scan::MalformedData(start.empty()
+                                  ? "it is empty"
+                                  : "it is no 64-bit ELF file, static archive, cubin, fatbin, "
+                                    "PTX, wheel, conda package or tar archive");
   }
-  if (!binary->damage.empty()) throw MalformedData(binary->damage);
-  ScannedInput scanned;
+  if (!binary->damage.empty()) throw scan::MalformedData(binary->damage);
+  oci::ScannedInput scanned;
   scanned.inventory.files.add(fs::canonical(path).filename().native(), std::move(*binary));
   return scanned;
 }
 
-std::optional<Image> find_in_engine(SourceContext& context, const std::string& name,
-                                    const std::string& platform) {
+std::optional<docker::Image> find_in_engine(cache::SourceContext& context, const std::string& name,
+                                            const std::string& platform) {
   try {
-    std::optional<Image> image = find_image(context.engine, name);
+    std::optional<docker::Image> image = docker::find_image(context.engine, name);
     const bool other_platform =
         image && !platform.empty() && !platform.starts_with("linux/" + image->architecture);
     return other_platform ? std::nullopt : image;
@@ -97,11 +99,11 @@ std::optional<Image> find_in_engine(SourceContext& context, const std::string& n
   }
 }
 
-ScannedInput read_image(SourceContext& context, const std::string& what,
-                        const std::string& platform) {
+oci::ScannedInput read_image(cache::SourceContext& context, const std::string& what,
+                             const std::string& platform) {
   constexpr std::string_view registry_only = "docker://";
   const std::string name = what.substr(what.starts_with(registry_only) ? registry_only.size() : 0);
-  const std::optional<ImageReference> reference = parse_reference(name);
+  const std::optional<specs::ImageReference> reference = specs::parse_reference(name);
   const bool like_a_file =
       !contains(name, ":") && (contains(file_name(name), ".so") ||
                                has(Strings{".whl", ".conda", ".bz2", ".tar", ".gz", ".zst", ".a",
@@ -110,23 +112,24 @@ ScannedInput read_image(SourceContext& context, const std::string& what,
   if (!reference || like_a_file)
     throw InputError(
         fmt::format("{} is neither a file or folder that exists nor the name of an image", what));
-  if (const std::optional<Image> image =
+  if (const std::optional<docker::Image> image =
           name == what ? find_in_engine(context, name, platform) : std::nullopt) {
-    return {image_inventory(context, *image, name), image->id};
+    return {oci::image_inventory(context, *image, name), image->id};
   }
-  return read_registry_image(context, *reference, platform);
+  return oci::read_registry_image(context, *reference, platform);
 }
 
 }  // namespace
 
-std::variant<ScannedInput, Finding> scan_input(SourceContext& context, const std::string& what,
-                                               const std::string& platform) {
+std::variant<oci::ScannedInput, Finding> scan_input(cache::SourceContext& context,
+                                                    const std::string& what,
+                                                    const std::string& platform) {
   const bool on_disk = is_there(what);
   try {
     if (!on_disk) return read_image(context, what, platform);
     return fs::is_directory(what) ? read_folder(what, platform)
                                   : read_lone_file(context, what, platform);
-  } catch (const NoEnvironment& answer) {
+  } catch (const cache::NoEnvironment& answer) {
     return answer.finding();
   } catch (const InputError&) {
     throw;
@@ -138,4 +141,4 @@ std::variant<ScannedInput, Finding> scan_input(SourceContext& context, const std
   }
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::prepare

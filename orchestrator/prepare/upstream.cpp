@@ -5,13 +5,13 @@
 #include "docker/registry.hpp"
 #include "packages/pip.hpp"
 
-namespace envmatrix {
+namespace envmatrix::prepare {
 namespace {
 
 Strings list_tags(const std::string& repository) {
   try {
-    return Registry(parse_reference(repository).value()).tags();
-  } catch (const NotInRegistry&) {
+    return docker::Registry(specs::parse_reference(repository).value()).tags();
+  } catch (const docker::NotInRegistry&) {
     throw InputError(fmt::format("the registry has no repository {}", repository));
   } catch (const InfrastructureError& problem) {
     throw InfrastructureError(
@@ -21,6 +21,6 @@ Strings list_tags(const std::string& repository) {
 
 }  // namespace
 
-Upstream live_upstream() { return {list_tags, list_releases}; }
+Upstream live_upstream() { return {list_tags, packages::list_releases}; }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::prepare

@@ -2,9 +2,9 @@
 
 #include "model/upstream.hpp"
 
-namespace envmatrix {
+namespace envmatrix::prepare {
 
 // Asks the registry itself, and the user's own pip.
 Upstream live_upstream();
 
-}  // namespace envmatrix
+}  // namespace envmatrix::prepare

@@ -5,7 +5,7 @@
 #include "report/documents.hpp"
 #include "util/display.hpp"
 
-namespace envmatrix {
+namespace envmatrix::report {
 
 std::string svg_badge(const Report& report) {
   const std::map<Verdict, size_t> verdicts = tally_of(report.cells);
@@ -32,4 +32,4 @@ std::string svg_badge(const Report& report) {
                      width_of(label) + (width_of(message) / 2));
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::report

@@ -4,7 +4,7 @@
 
 #include "report/findings_list.hpp"
 
-namespace envmatrix {
+namespace envmatrix::report {
 namespace {
 
 void print_candidate(Page& page, const Candidate& candidate) {
@@ -73,4 +73,4 @@ void print_choice(Page& page, const Choice& choice) {
                      " could not be tested, so something better may have been missed.");
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::report

@@ -3,9 +3,9 @@
 #include "model/choice.hpp"
 #include "report/page.hpp"
 
-namespace envmatrix {
+namespace envmatrix::report {
 
 // The winner with its install and FROM lines, and why the runners-up lost; or else the clash.
 void print_choice(Page& page, const Choice& choice);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::report

@@ -3,7 +3,7 @@
 #include "report/documents.hpp"
 #include "util/display.hpp"
 
-namespace envmatrix {
+namespace envmatrix::report {
 namespace {
 
 std::string csv_row(const Strings& fields) {
@@ -67,4 +67,4 @@ std::string csv_report(const Report& report) {
   return text;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::report

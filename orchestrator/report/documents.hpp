@@ -6,7 +6,7 @@
 #include "model/report.hpp"
 
 // A run as a document for another program to show. In each, users' text stays text.
-namespace envmatrix {
+namespace envmatrix::report {
 
 std::string markdown_report(const Report& report);
 std::string markdown_changes(const Comparison& comparison);
@@ -24,4 +24,4 @@ std::string xml_text(std::string_view text);
 // Every format, the badge and each cell's log, each file whole or not at all.
 void write_report_folder(const std::filesystem::path& folder, const Report& report);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::report

@@ -4,7 +4,7 @@
 
 #include "util/display.hpp"
 
-namespace envmatrix {
+namespace envmatrix::report {
 namespace {
 
 std::string code_names(const std::vector<GpuImage>& code) {
@@ -103,4 +103,4 @@ void print_explanation(Page& page, const Explanation& explanation, Detail detail
   print_setup(page, explanation);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::report

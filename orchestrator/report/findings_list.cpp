@@ -7,7 +7,7 @@
 #include <utility>
 #include "model/report.hpp"
 
-namespace envmatrix {
+namespace envmatrix::report {
 namespace {
 
 // Texts in the order of their first coming, each with the GPUs that it holds for.
@@ -178,4 +178,4 @@ void print_drivers(Page& page, const Grid& grid) {
   }
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::report

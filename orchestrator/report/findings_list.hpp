@@ -2,7 +2,7 @@
 
 #include "report/grid.hpp"
 
-namespace envmatrix {
+namespace envmatrix::report {
 
 // Grouped by cause, and each fix once with the cells that it is for. Usually only those that
 // decided a cell's verdict.
@@ -14,4 +14,4 @@ void print_drivers(Page& page, const Grid& grid);
 // "450.80.02 or newer", "384.81 to 580".
 std::string drivers_in_words(const DriverRange& range);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::report

@@ -11,7 +11,7 @@
 #include "model/reported_environment.hpp"
 #include "model/result.hpp"
 
-namespace envmatrix {
+namespace envmatrix::report {
 
 struct AttachedGpu {
   std::string runner;
@@ -41,4 +41,4 @@ class Format {
   virtual std::string doctor(const std::vector<Diagnosis>& diagnoses) const = 0;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::report

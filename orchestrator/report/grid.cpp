@@ -5,7 +5,7 @@
 #include "report/tally.hpp"
 #include "util/display.hpp"
 
-namespace envmatrix {
+namespace envmatrix::report {
 namespace {
 
 constexpr size_t widest_labels = 56;
@@ -156,4 +156,4 @@ void Grid::print(Page& page) const {
   }
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::report

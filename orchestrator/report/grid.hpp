@@ -6,7 +6,7 @@
 
 #include "report/page.hpp"
 
-namespace envmatrix {
+namespace envmatrix::report {
 
 // Cells laid out with environments down and GPUs across.
 class Grid {
@@ -44,4 +44,4 @@ class Grid {
   bool first_name_tells_ = false;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::report

@@ -6,7 +6,7 @@
 #include "report/tally.hpp"
 #include "util/display.hpp"
 
-namespace envmatrix {
+namespace envmatrix::report {
 
 void print_changes(Page& page, const Comparison& comparison) {
   if (comparison.changes.empty()) {
@@ -78,4 +78,4 @@ void print_cleaning(Page& page, const Cleaning& cleaning) {
   for (const std::string& note : cleaning.notes) page.paragraph(0, {}, note);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::report

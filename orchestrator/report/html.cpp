@@ -7,7 +7,7 @@
 #include "util/display.hpp"
 #include "util/resources.hpp"
 
-namespace envmatrix {
+namespace envmatrix::report {
 namespace {
 
 void make_printable(Json& json) {
@@ -64,4 +64,4 @@ std::string html_report(const Report& report) {
   return replace_all(page, "/*DATA*/", replace_all(dump_json(page_data(report)), "<", "\\u003c"));
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::report

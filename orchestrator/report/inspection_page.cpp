@@ -4,7 +4,7 @@
 
 #include "facts/toolkits.hpp"
 
-namespace envmatrix {
+namespace envmatrix::report {
 namespace {
 
 // "sm_70 (349), sm_90a (2)", by architecture.
@@ -46,7 +46,7 @@ void print_generations(Page& page, const std::vector<CellResult>& cells) {
   std::vector<Page::Row> rows;
   for (const CellResult& cell : cells) {
     const ComputeCapability capability = cell.target.gpu.value_or(Gpu()).capability;
-    const Generation* generation = generation_of(capability);
+    const facts::Generation* generation = facts::generation_of(capability);
     Strings remarks;
     if (cell.verdict != Verdict::pass && !cell.findings.empty())
       remarks.push_back(name_of(cell.findings.front().cause));
@@ -79,4 +79,4 @@ void print_inspection(Page& page, const Inspection& inspection, Detail detail) {
   print_files(page, inspection, detail);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::report

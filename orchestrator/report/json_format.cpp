@@ -3,7 +3,7 @@
 #include "facts/toolkits.hpp"
 #include "model/report_json.hpp"
 
-namespace envmatrix {
+namespace envmatrix::report {
 namespace {
 
 Json file_json(const InspectedFile& file) {
@@ -137,7 +137,7 @@ class JsonFormat : public Format {
       return json;
     };
     const auto known_json = [](const Gpu& gpu) {
-      const Generation* generation = generation_of(gpu.capability);
+      const facts::Generation* generation = facts::generation_of(gpu.capability);
       return Json{{"gpu", gpu.name},
                   {"compute_capability", gpu.capability.text()},
                   {"generation", or_null(generation != nullptr ? generation->name : "")}};
@@ -162,4 +162,4 @@ class JsonFormat : public Format {
 
 std::unique_ptr<Format> json_format() { return std::make_unique<JsonFormat>(); }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::report

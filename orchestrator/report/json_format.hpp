@@ -4,9 +4,9 @@
 
 #include "report/format.hpp"
 
-namespace envmatrix {
+namespace envmatrix::report {
 
 // The shape of docs/json.md. Fields may be added; none is ever renamed or removed.
 std::unique_ptr<Format> json_format();
 
-}  // namespace envmatrix
+}  // namespace envmatrix::report

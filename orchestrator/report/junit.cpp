@@ -3,7 +3,7 @@
 #include "report/documents.hpp"
 #include "util/display.hpp"
 
-namespace envmatrix {
+namespace envmatrix::report {
 namespace {
 
 std::string test_case(const std::string& suite, const std::string& name, const CellResult& cell) {
@@ -62,4 +62,4 @@ std::string junit_report(const Report& report) {
       counts, verdicts[Verdict::unknown] + verdicts[Verdict::no_build], cases);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::report

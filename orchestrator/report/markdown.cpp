@@ -5,7 +5,7 @@
 #include "report/tally.hpp"
 #include "util/display.hpp"
 
-namespace envmatrix {
+namespace envmatrix::report {
 namespace {
 
 std::string escaped(std::string_view text) {
@@ -98,4 +98,4 @@ std::string markdown_report(const Report& report) {
   return text;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::report

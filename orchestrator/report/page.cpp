@@ -2,7 +2,7 @@
 
 #include "util/display.hpp"
 
-namespace envmatrix {
+namespace envmatrix::report {
 
 const char* Page::style_of(Verdict verdict) {
   switch (verdict) {
@@ -80,4 +80,4 @@ void Page::table(size_t indent, const std::vector<Row>& rows) {
   }
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::report

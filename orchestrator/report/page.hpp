@@ -6,7 +6,7 @@
 
 #include "model/result.hpp"
 
-namespace envmatrix {
+namespace envmatrix::report {
 
 enum class Colour : uint8_t { off, on };
 enum class Detail : uint8_t { usual, all };
@@ -52,4 +52,4 @@ class Page {
   std::string text_;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::report

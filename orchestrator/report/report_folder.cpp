@@ -8,7 +8,7 @@
 #include "util/display.hpp"
 #include "util/files.hpp"
 
-namespace envmatrix {
+namespace envmatrix::report {
 
 std::string cell_title(const CellResult& cell) { return one_line(shown_values(cell).text()); }
 
@@ -55,4 +55,4 @@ void write_report_folder(const fs::path& folder, const Report& report) {
   }
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::report

@@ -10,7 +10,7 @@
 #include "report/tally.hpp"
 #include "util/display.hpp"
 
-namespace envmatrix {
+namespace envmatrix::report {
 namespace {
 
 void print_checks(Page& page, const Grid& grid) {
@@ -107,7 +107,7 @@ class TableFormat : public Format {
     for (const Gpu& gpu : known) by_capability[gpu.capability].push_back(gpu.name);
     rows.clear();
     for (const auto& [capability, models] : by_capability) {
-      const Generation* generation = generation_of(capability);
+      const facts::Generation* generation = facts::generation_of(capability);
       rows.push_back({{capability.sm()},
                       {generation != nullptr ? generation->name : ""},
                       {join(models, ", ")}});
@@ -165,4 +165,4 @@ std::unique_ptr<Format> table_format(Colour colour, Detail detail) {
   return std::make_unique<TableFormat>(colour, detail);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::report

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace envmatrix {
+namespace envmatrix::report {
 
 std::string short_verdict(const CellResult& cell) {
   const char* mark = cell.evidence == Evidence::measured ? " [M]"
@@ -58,4 +58,4 @@ Strings tally_lines(const std::vector<CellResult>& cells, Detail detail) {
   return lines;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::report

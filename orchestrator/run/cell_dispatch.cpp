@@ -2,10 +2,10 @@
 
 #include "run/secrets.hpp"
 
-namespace envmatrix {
+namespace envmatrix::run {
 namespace {
 
-bool has_image(Runner* runner, ReadyEnvironment& ready) {
+bool has_image(runners::Runner* runner, ReadyEnvironment& ready) {
   return ready.holders.get(runner->name(), [&] { return runner->holds(ready.prepared.image); });
 }
 
@@ -26,7 +26,7 @@ void CellDispatch::send(const Work& work) {
 
 CellResult CellDispatch::run_on(const Work& work, const Placement& placement) {
   const Cell& cell = work.placed.cell;
-  Runner& runner = *placement.runner;
+  runners::Runner& runner = *placement.runner;
   const Secrets secrets(cell.environment);
   const Activity activity(progress_, (placement.device ? "measuring " : "checking ") +
                                          secrets.hidden(cell.values).text() +
@@ -75,18 +75,18 @@ void CellDispatch::measure(const Work& work, const GpuSlots& slots) {
 
 void CellDispatch::check_without_gpu(const Work& work) {
   const Cell& cell = work.placed.cell;
-  RunnerList runners = fleet_.runners_for(cell.environment);
+  runners::RunnerList runners = fleet_.runners_for(cell.environment);
   if (!fleet_.is_default() && runners == fleet_.listed()) {
-    std::erase_if(runners, [&](Runner* runner) {
+    std::erase_if(runners, [&](runners::Runner* runner) {
       return runner->why_unfit(cell.environment) ||
-             runner->gpus().problem == GpuSearch::Problem::unreachable;
+             runner->gpus().problem == runners::GpuSearch::Problem::unreachable;
     });
-    std::ranges::stable_partition(runners,
-                                  [&](Runner* runner) { return has_image(runner, *work.ready); });
+    std::ranges::stable_partition(
+        runners, [&](runners::Runner* runner) { return has_image(runner, *work.ready); });
     if (runners.empty() && has_image(&fleet_.local(), *work.ready)) runners = {&fleet_.local()};
   }
   std::optional<CellResult> result;
-  for (Runner* runner : runners) {
+  for (runners::Runner* runner : runners) {
     result = run_on(work, {runner, {}, "it needs the GPU, and " + work.placed.unserved});
     if (result->verdict != Verdict::error) break;
   }
@@ -95,4 +95,4 @@ void CellDispatch::check_without_gpu(const Work& work) {
              : run_cell(cell, *work.ready, {.why_not = "no runner can take this environment"}));
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::run

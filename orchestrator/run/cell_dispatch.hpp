@@ -4,12 +4,12 @@
 #include "run/placement.hpp"
 #include "run/scheduler.hpp"
 
-namespace envmatrix {
+namespace envmatrix::run {
 
 // Sends a cell's checks to a runner and, if that ends in `error`, to the next one that can take it.
 class CellDispatch {
  public:
-  CellDispatch(Fleet& fleet, Scheduler& scheduler, Progress& progress, int retries)
+  CellDispatch(runners::Fleet& fleet, Scheduler& scheduler, Progress& progress, int retries)
       : fleet_(fleet), scheduler_(scheduler), progress_(progress), retries_(retries) {}
 
   struct Work {
@@ -25,10 +25,10 @@ class CellDispatch {
   void check_without_gpu(const Work& work);
   CellResult run_on(const Work& work, const Placement& placement);
 
-  Fleet& fleet_;
+  runners::Fleet& fleet_;
   Scheduler& scheduler_;
   Progress& progress_;
   int retries_;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::run

@@ -8,7 +8,7 @@
 #include "verdict/measure.hpp"
 #include "verdict/predict.hpp"
 
-namespace envmatrix {
+namespace envmatrix::run {
 namespace {
 
 class CellRun {
@@ -19,35 +19,38 @@ class CellRun {
         placement_(placement),
         stack_(environment.stacks.get(
             cell.demands.cuda.value_or(Version()).text() + " " + join(cell.demands.require, " "),
-            [&] { return analyse(environment.prepared.inventory, cell.demands); })),
+            [&] { return stack::analyse(environment.prepared.inventory, cell.demands); })),
         plan_(plan_checks(cell, stack_, placement.device ? GpuAttached::yes : GpuAttached::no)) {
-    for (const PlannedCheck& check : plan_) reports_.push_back(check.unrun(placement.why_not));
+    for (const runners::PlannedCheck& check : plan_)
+      reports_.push_back(check.unrun(placement.why_not));
   }
 
   void judge(CellResult& result) {
     run_and_judge(result);
     if (!result.python) result.python = Version::parse(environment_.prepared.python);
-    name_builds(stack_, result);
+    search::name_builds(stack_, result);
   }
 
  private:
   void run_and_judge(CellResult& result) {
-    const Findings predicted = predict(stack_, cell_.target);
+    const Findings predicted = verdict::predict(stack_, cell_.target);
     if (!predicted.empty() && predicted.front().cause == Cause::no_build) {
-      fill_result(stack_, predicted, result);
+      verdict::fill_result(stack_, predicted, result);
       return;
     }
     const std::optional<Finding> stopped =
         placement_.runner != nullptr ? run_checks() : std::nullopt;
-    judge_cell(stack_, reports_, result);
+    verdict::judge_cell(stack_, reports_, result);
     if (!stopped) return;
     Findings findings = result.findings;
     findings.insert(findings.begin(), *stopped);
     result.drivers.reset();
-    fill_result(stack_, findings, result);
+    verdict::fill_result(stack_, findings, result);
   }
 
-  bool can_run(const PlannedCheck& check) const { return placement_.device || !check.needs_gpu; }
+  bool can_run(const runners::PlannedCheck& check) const {
+    return placement_.device || !check.needs_gpu;
+  }
 
   void skip_all(const std::string& reason) {
     for (size_t i = 0; i < plan_.size(); ++i) {
@@ -61,15 +64,16 @@ class CellRun {
       skip_all(*obstacle);
       // The prediction stands, unless more than a prediction was asked for.
       const bool asked =
-          placement_.device || std::ranges::any_of(plan_, [&](const PlannedCheck& check) {
+          placement_.device || std::ranges::any_of(plan_, [&](const runners::PlannedCheck& check) {
             return check.from_matrix && can_run(check);
           });
       return asked ? std::optional(not_tested("No check can run: " + *obstacle)) : std::nullopt;
     }
-    if (placement_.device) return run_some([](const PlannedCheck&) { return true; }, Sharing::none);
-    const auto by_target = [](const PlannedCheck& check) {
-      return check.from_matrix || check.name == check_names::nvrtc ||
-             check.name == check_names::nvcc;
+    if (placement_.device)
+      return run_some([](const runners::PlannedCheck&) { return true; }, Sharing::none);
+    const auto by_target = [](const runners::PlannedCheck& check) {
+      return check.from_matrix || check.name == verdict::check_names::nvrtc ||
+             check.name == verdict::check_names::nvcc;
     };
     const std::optional<Finding> stopped = run_some(std::not_fn(by_target), Sharing::among_cells);
     return stopped ? stopped : run_some(by_target, Sharing::none);
@@ -79,7 +83,7 @@ class CellRun {
 
   template <typename Condition>
   std::optional<Finding> run_some(Condition chosen, Sharing sharing) {
-    Plan plan;
+    runners::Plan plan;
     std::vector<size_t> places;
     for (size_t i = 0; i < plan_.size(); ++i) {
       if (!can_run(plan_[i]) || !chosen(plan_[i])) continue;
@@ -87,8 +91,8 @@ class CellRun {
       places.push_back(i);
     }
     if (plan.empty()) return std::nullopt;
-    const auto run = [&]() -> JobOutcome {
-      const PreparedEnvironment& prepared = environment_.prepared;
+    const auto run = [&]() -> runners::JobOutcome {
+      const prepare::PreparedEnvironment& prepared = environment_.prepared;
       try {
         return placement_.runner->run(
             {cell_.environment, prepared.inventory, prepared.image, plan, placement_.device});
@@ -96,10 +100,10 @@ class CellRun {
         return not_tested(problem);
       }
     };
-    const JobOutcome outcome =
-        sharing == Sharing::none
-            ? run()
-            : environment_.common_checks.get(placement_.runner->name() + plan_json(plan), run);
+    const runners::JobOutcome outcome =
+        sharing == Sharing::none ? run()
+                                 : environment_.common_checks.get(
+                                       placement_.runner->name() + runners::plan_json(plan), run);
     if (const Finding* finding = std::get_if<Finding>(&outcome)) {
       skip_all("the probe did not run");
       return *finding;
@@ -111,8 +115,8 @@ class CellRun {
   const Cell& cell_;
   ReadyEnvironment& environment_;
   const Placement& placement_;
-  const Stack& stack_;
-  Plan plan_;
+  const stack::Stack& stack_;
+  runners::Plan plan_;
   std::vector<CheckReport> reports_;
 };
 
@@ -128,7 +132,8 @@ CellResult run_cell(const Cell& cell, ReadyEnvironment& environment, const Place
   } catch (const std::runtime_error& problem) {
     return cell_without_environment(cell, not_tested(problem));
   }
-  if (environment.prepared.build != nullptr) credit_build(*environment.prepared.build, result);
+  if (environment.prepared.build != nullptr)
+    catalog::credit_build(*environment.prepared.build, result);
 
   result.time = time_now();
   const auto taken =
@@ -164,4 +169,4 @@ CellResult cell_without_environment(const Cell& cell, Finding reason) {
   return result;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::run

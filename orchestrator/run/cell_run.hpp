@@ -7,19 +7,19 @@
 #include "stack/stack.hpp"
 #include "util/once.hpp"
 
-namespace envmatrix {
+namespace envmatrix::run {
 
 // An environment that has been prepared, and what its cells share.
 struct ReadyEnvironment {
-  PreparedEnvironment prepared;
-  OncePerKey<Stack> stacks;
-  OncePerKey<JobOutcome> common_checks;  // those that are the same for every target
-  OncePerKey<bool> holders;              // by runner: whether it had the image at first
+  prepare::PreparedEnvironment prepared;
+  OncePerKey<stack::Stack> stacks;
+  OncePerKey<runners::JobOutcome> common_checks;  // those that are the same for every target
+  OncePerKey<bool> holders;                       // by runner: whether it had the image at first
 };
 
 // How far a cell is to be tested.
 struct Placement {
-  Runner* runner = nullptr;  // null if no check is run
+  runners::Runner* runner = nullptr;  // null if no check is run
   std::optional<Device> device = {};
   std::string why_not = {};  // for the checks that are skipped
 };
@@ -34,4 +34,4 @@ CellResult run_with_retries(const Cell& cell, ReadyEnvironment& environment,
 // For a cell whose environment could not be had.
 CellResult cell_without_environment(const Cell& cell, Finding reason);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::run

@@ -6,7 +6,7 @@
 #include "verdict/check_names.hpp"
 #include "verdict/gpu_code_rules.hpp"
 
-namespace envmatrix {
+namespace envmatrix::run {
 namespace {
 
 constexpr size_t most_files = 100;
@@ -15,17 +15,17 @@ constexpr uint64_t largest_sample = uint64_t{128} << 20U;
 
 class Planner {
  public:
-  Planner(const Cell& cell, const Stack& stack, GpuAttached gpu)
+  Planner(const Cell& cell, const stack::Stack& stack, GpuAttached gpu)
       : cell_(cell), stack_(stack), on_gpu_(gpu == GpuAttached::yes) {}
 
-  Plan plan() {
-    if (on_gpu_) builtin(check_names::device, {}).vital = true;
-    builtin(check_names::kernels, {});
+  runners::Plan plan() {
+    if (on_gpu_) builtin(verdict::check_names::device, {}).vital = true;
+    builtin(verdict::check_names::kernels, {});
     add_loading();
     add_modules();
-    for (const std::string& family :
-         {check_names::cudart, check_names::cublas, check_names::cudnn, check_names::cufft}) {
-      if (const VendorLibrary* library = library_of(family))
+    for (const std::string& family : {verdict::check_names::cudart, verdict::check_names::cublas,
+                                      verdict::check_names::cudnn, verdict::check_names::cufft}) {
+      if (const stack::VendorLibrary* library = library_of(family))
         builtin(family, {library->path}).env = with_library_folders();
     }
     add_compilers();
@@ -35,13 +35,14 @@ class Planner {
   }
 
  private:
-  PlannedCheck& builtin(const std::string& name, const Strings& arguments) {
+  runners::PlannedCheck& builtin(const std::string& name, const Strings& arguments) {
     plan_.push_back({name, {"@probe", "check", name}, cell_.timeout, true});
     append(plan_.back().argv, arguments);
     return plan_.back();
   }
 
-  PlannedCheck& script(const std::string& name, const std::string& file, const Strings& arguments) {
+  runners::PlannedCheck& script(const std::string& name, const std::string& file,
+                                const Strings& arguments) {
     plan_.push_back(
         {name,
          {stack_.python.empty() ? "python3" : stack_.python, "-B", "@home/frameworks/" + file},
@@ -58,7 +59,7 @@ class Planner {
            });
   }
 
-  const VendorLibrary* library_of(const std::string& family) const {
+  const stack::VendorLibrary* library_of(const std::string& family) const {
     const auto found = stack_.libraries.find(family);
     return found == stack_.libraries.end() || out_of_reach(found->second.path) ? nullptr
                                                                                : &found->second;
@@ -83,20 +84,21 @@ class Planner {
   void add_loading() {
     Strings libraries;
     Strings extensions;
-    for (const Subject& subject : stack_.subjects) {
+    for (const stack::Subject& subject : stack_.subjects) {
       const Binary& binary = *subject.binary;
       if (binary.kind != BinaryKind::library || !binary.damage.empty() ||
           out_of_reach(subject.path))
         continue;
       const bool for_python = binary.python_module || !binary.torch_imports.empty() ||
                               contains(subject.path, ".cpython-");
-      const bool own_code = (subject.role == Role::extension || subject.role == Role::standalone) &&
-                            !binary.fatbins.empty();
-      if (subject.role == Role::vendor) {
-        if (subject.family->importance <= Importance::common &&
-            is_entry_library(file_name(subject.path), *subject.family))
+      const bool own_code =
+          (subject.role == stack::Role::extension || subject.role == stack::Role::standalone) &&
+          !binary.fatbins.empty();
+      if (subject.role == stack::Role::vendor) {
+        if (subject.family->importance <= facts::Importance::common &&
+            facts::is_entry_library(file_name(subject.path), *subject.family))
           libraries.push_back(subject.path);
-      } else if (subject.role == Role::extension && !stack_.python.empty() &&
+      } else if (subject.role == stack::Role::extension && !stack_.python.empty() &&
                  (for_python || (own_code && !is_needed(binary)))) {
         extensions.push_back(subject.path);
       } else if (own_code && !for_python && !is_needed(binary)) {
@@ -106,52 +108,56 @@ class Planner {
     libraries.resize(std::min(libraries.size(), most_files));
     extensions.resize(std::min(extensions.size(), most_files));
     if (!libraries.empty()) {
-      PlannedCheck& check = builtin(check_names::load, libraries);
+      runners::PlannedCheck& check = builtin(verdict::check_names::load, libraries);
       check.needs_gpu = false;
       check.env = with_library_folders();
     }
     if (extensions.empty()) return;
-    for (const InstalledFramework& framework : stack_.frameworks)
+    for (const stack::InstalledFramework& framework : stack_.frameworks)
       extensions.push_back("--after=" + framework.facts->name);
-    script(check_names::extensions, "check_libraries.py", extensions);
+    script(verdict::check_names::extensions, "check_libraries.py", extensions);
   }
 
   // Such a library is loaded with the file that needs it, whose search path it may rely on.
   bool is_needed(const Binary& binary) const {
-    return std::ranges::any_of(stack_.subjects, [&](const Subject& other) {
-      return other.role != Role::unused && has(other.binary->needed, binary.soname);
+    return std::ranges::any_of(stack_.subjects, [&](const stack::Subject& other) {
+      return other.role != stack::Role::unused && has(other.binary->needed, binary.soname);
     });
   }
 
   void add_modules() {
     if (!cell_.target.gpu) return;
-    const Machine machine = machine_of({stack_, *cell_.target.gpu, cell_.target.driver});
-    std::vector<const Subject*> files;
-    for (const Subject& subject : stack_.subjects) {
-      const bool sampled = subject.role == Role::vendor
-                               ? stakes(stack_, subject) == Severity::fail
-                               : subject.role != Role::unused && subject.role != Role::plugin;
+    const verdict::Machine machine =
+        verdict::machine_of({stack_, *cell_.target.gpu, cell_.target.driver});
+    std::vector<const stack::Subject*> files;
+    for (const stack::Subject& subject : stack_.subjects) {
+      const bool sampled =
+          subject.role == stack::Role::vendor
+              ? verdict::stakes(stack_, subject) == Severity::fail
+              : subject.role != stack::Role::unused && subject.role != stack::Role::plugin;
       if (sampled && !subject.binary->fatbins.empty() && subject.binary->kind != BinaryKind::object)
         files.push_back(&subject);
     }
-    std::ranges::stable_sort(files, {},
-                             [&](const Subject* subject) { return stakes(stack_, *subject); });
+    std::ranges::stable_sort(files, {}, [&](const stack::Subject* subject) {
+      return verdict::stakes(stack_, *subject);
+    });
     files.resize(std::min(files.size(), most_files));
     if (files.empty()) return;
-    PlannedCheck& check = builtin(check_names::modules, {});
+    runners::PlannedCheck& check = builtin(verdict::check_names::modules, {});
     check.env = {{"CUDA_MODULE_LOADING", "EAGER"}};
-    for (const Subject* subject : files) {
+    for (const stack::Subject* subject : files) {
       if (on_gpu_) add_samples(*subject, machine, check);
     }
   }
 
-  void add_samples(const Subject& subject, const Machine& machine, PlannedCheck& check) const {
-    std::vector<const FatbinGroup*> groups = needed_groups(subject, machine);
+  void add_samples(const stack::Subject& subject, const verdict::Machine& machine,
+                   runners::PlannedCheck& check) const {
+    std::vector<const FatbinGroup*> groups = verdict::needed_groups(subject, machine);
     if (groups.front()->sample.size > largest_sample) return;
     // After the deciding one, the doubtful first: a pass will clear what was predicted of this
     // file.
     std::stable_sort(groups.begin() + 1, groups.end(), [&](const auto* a, const auto* b) {
-      return support(*a, machine) < support(*b, machine);
+      return verdict::support(*a, machine) < verdict::support(*b, machine);
     });
     groups.resize(std::min(groups.size(), most_fatbins_of_a_file));
     for (const FatbinGroup* group : groups) {
@@ -175,48 +181,50 @@ class Planner {
     const Binary* python = inventory.files.find<Binary>(program);
     if (python == nullptr || python->rpath.empty() || !python->runpath.empty()) return {};
     Strings folders;
-    for (const std::string& folder : with_origin(python->rpath, program)) add_once(folders, folder);
+    for (const std::string& folder : stack::with_origin(python->rpath, program))
+      add_once(folders, folder);
     append(folders, folders_in(inventory.env, "LD_LIBRARY_PATH"));
     return {{"LD_LIBRARY_PATH", join(folders, ":")}};
   }
 
   void add_compilers() {
     if (!cell_.target.gpu) return;
-    const auto add = [&](const std::string& name, const VendorLibrary& compiler) -> PlannedCheck& {
-      PlannedCheck& check =
+    const auto add = [&](const std::string& name,
+                         const stack::VendorLibrary& compiler) -> runners::PlannedCheck& {
+      runners::PlannedCheck& check =
           builtin(name, {compiler.path, std::to_string(cell_.target.gpu->capability.number),
                          on_gpu_ ? "launch" : "compile"});
       check.needs_gpu = false;
       return check;
     };
     // With no more help than a framework gives it: not finding its builtins is a fault to be found.
-    if (const VendorLibrary* nvrtc = library_of(check_names::nvrtc)) {
-      PlannedCheck& check = add(check_names::nvrtc, *nvrtc);
+    if (const stack::VendorLibrary* nvrtc = library_of(verdict::check_names::nvrtc)) {
+      runners::PlannedCheck& check = add(verdict::check_names::nvrtc, *nvrtc);
       check.env = with_python_rpath();
       if (stack_.gpu_framework() != nullptr) check.argv.emplace_back("preload");
     }
     if (stack_.nvcc && !out_of_reach(stack_.nvcc->path))
-      add(check_names::nvcc, *stack_.nvcc).folder = "@home/nvcc";
+      add(verdict::check_names::nvcc, *stack_.nvcc).folder = "@home/nvcc";
   }
 
   void add_frameworks() {
-    for (const InstalledFramework& framework : stack_.frameworks) {
-      const Framework& facts = *framework.facts;
+    for (const stack::InstalledFramework& framework : stack_.frameworks) {
+      const facts::Framework& facts = *framework.facts;
       const bool bystander = !framework.has_gpu_code && stack_.gpu_framework() != nullptr;
       if (bystander || facts.script.empty() || stack_.python.empty() ||
           out_of_reach(framework.site + "/" + facts.name))
         continue;
-      if (!on_gpu_) script(check_names::import_of(facts.name), facts.script, {"import"});
+      if (!on_gpu_) script(verdict::check_names::import_of(facts.name), facts.script, {"import"});
       script(facts.name, facts.script, {"gpu"}).needs_gpu = true;
     }
     Strings modules = cell_.demands.require;
     std::erase_if(modules, [&](const std::string& module) {
-      const std::vector<const Subject*> files = files_of_module(stack_, module);
+      const std::vector<const stack::Subject*> files = stack::files_of_module(stack_, module);
       return !files.empty() && out_of_reach(files.front()->path);
     });
     if (modules.empty() || stack_.python.empty()) return;
     modules.insert(modules.begin(), "--");
-    script(check_names::require, "check_module.py", modules);
+    script(verdict::check_names::require, "check_module.py", modules);
   }
 
   // Files cannot be put into a mount or onto the host's own folders, so there a check gets its own.
@@ -232,13 +240,13 @@ class Planner {
   }
 
   void add_matrix_check(const UserCheck& check, size_t number) {
-    PlannedCheck planned = {.name = check.name,
-                            .argv = check.argv,
-                            .limit = check.timeout,
-                            .needs_gpu = check.needs_gpu,
-                            .folder = folder_for(check, number),
-                            .from_matrix = true,
-                            .files = check.files};
+    runners::PlannedCheck planned = {.name = check.name,
+                                     .argv = check.argv,
+                                     .limit = check.timeout,
+                                     .needs_gpu = check.needs_gpu,
+                                     .folder = folder_for(check, number),
+                                     .from_matrix = true,
+                                     .files = check.files};
     for (const auto& [name, value] : cell_.variables) {
       planned.env[name] = value;
       planned.env[replace_all(name, "-", "_")] = value;  // which a shell can read
@@ -247,15 +255,15 @@ class Planner {
   }
 
   const Cell& cell_;
-  const Stack& stack_;
+  const stack::Stack& stack_;
   bool on_gpu_;
-  Plan plan_;
+  runners::Plan plan_;
 };
 
 }  // namespace
 
-Plan plan_checks(const Cell& cell, const Stack& stack, GpuAttached gpu) {
+runners::Plan plan_checks(const Cell& cell, const stack::Stack& stack, GpuAttached gpu) {
   return Planner(cell, stack, gpu).plan();
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::run

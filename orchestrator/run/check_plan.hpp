@@ -5,12 +5,12 @@
 #include "runners/plan.hpp"
 #include "stack/stack.hpp"
 
-namespace envmatrix {
+namespace envmatrix::run {
 
 enum class GpuAttached : uint8_t { no, yes };
 
 // Every check that applies to the cell, in order. With no GPU, those that need one are still
 // listed, so that they can be reported as skipped.
-Plan plan_checks(const Cell& cell, const Stack& stack, GpuAttached gpu);
+runners::Plan plan_checks(const Cell& cell, const stack::Stack& stack, GpuAttached gpu);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::run

@@ -6,7 +6,7 @@
 #include "util/encoding.hpp"
 #include "util/tar_writer.hpp"
 
-namespace envmatrix {
+namespace envmatrix::run {
 namespace {
 
 class Digest {
@@ -80,4 +80,4 @@ std::string Fingerprints::of_run(const Cell& cell, const std::string& definition
   return digest.finish();
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::run

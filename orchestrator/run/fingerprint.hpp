@@ -3,7 +3,7 @@
 #include "model/environment.hpp"
 #include "util/once.hpp"
 
-namespace envmatrix {
+namespace envmatrix::run {
 
 // Digests of cells. Any thread may use it.
 class Fingerprints {
@@ -23,4 +23,4 @@ class Fingerprints {
   OncePerKey<std::string> files_;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::run

@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-namespace envmatrix {
+namespace envmatrix::run {
 
 void GpuQueue::add(size_t task, const GpuChoice& choice) {
   waiting_[choice].push_back(task);
@@ -45,4 +45,4 @@ std::optional<GpuQueue::Assignment> GpuQueue::next() {
   return assignment;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::run

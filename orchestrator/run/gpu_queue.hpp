@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-namespace envmatrix {
+namespace envmatrix::run {
 
 using GpuNumbers = std::vector<size_t>;
 
@@ -46,4 +46,4 @@ class GpuQueue {
   std::vector<double> demand_;  // each waiting task, shared out among its GPUs
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::run

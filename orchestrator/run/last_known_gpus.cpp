@@ -3,14 +3,14 @@
 #include "model/report_json.hpp"
 #include "util/encoding.hpp"
 
-namespace envmatrix {
+namespace envmatrix::run {
 
-std::vector<Device> last_known_gpus(Runner& runner, const fs::path& cache_folder) {
+std::vector<Device> last_known_gpus(runners::Runner& runner, const fs::path& cache_folder) {
   const fs::path file = cache_folder / "runners" / sha256_of(runner.name());
-  const GpuSearch& found = runner.gpus();
+  const runners::GpuSearch& found = runner.gpus();
   std::vector<Device> devices = found.devices;
   try {
-    if (devices.empty() && found.problem != GpuSearch::Problem::none) {
+    if (devices.empty() && found.problem != runners::GpuSearch::Problem::none) {
       for (const Json& json : parse_json(read_file(file))) devices.push_back(device_from(json));
       return devices;
     }
@@ -23,4 +23,4 @@ std::vector<Device> last_known_gpus(Runner& runner, const fs::path& cache_folder
   return devices;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::run

@@ -2,10 +2,10 @@
 
 #include "runners/runner.hpp"
 
-namespace envmatrix {
+namespace envmatrix::run {
 
 // The GPUs that the runner had when it last worked. While it does not, their cells are errors: a
 // prediction in their place would hide that a machine is down. Notes them if it works now.
-std::vector<Device> last_known_gpus(Runner& runner, const fs::path& cache_folder);
+std::vector<Device> last_known_gpus(runners::Runner& runner, const fs::path& cache_folder);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::run

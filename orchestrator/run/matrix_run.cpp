@@ -9,13 +9,13 @@
 #include "run/fingerprint.hpp"
 #include "run/secrets.hpp"
 
-namespace envmatrix {
+namespace envmatrix::run {
 namespace {
 
 class MatrixRun {
  public:
-  MatrixRun(std::vector<PlacedCell> cells, size_t gpus, Fleet& fleet, const RunSettings& settings,
-            RunRecord& record, Progress& progress)
+  MatrixRun(std::vector<PlacedCell> cells, size_t gpus, runners::Fleet& fleet,
+            const RunSettings& settings, RunRecord& record, Progress& progress)
       : cells_(std::move(cells)),
         settings_(settings),
         record_(record),
@@ -35,7 +35,7 @@ class MatrixRun {
     for (size_t i = 0; i < cells_.size(); ++i) {
       const PlacedCell& placed = cells_[i];
       records_[i].definition = fingerprints.definition(placed.cell);
-      if (std::optional<StoredCell> earlier = record_.carried(records_[i].definition)) {
+      if (std::optional<history::StoredCell> earlier = record_.carried(records_[i].definition)) {
         records_[i].fingerprint = earlier->fingerprint;
         finish(i, std::move(earlier->result));
       } else if (placed.settled) {
@@ -63,18 +63,19 @@ class MatrixRun {
 
   void prepare_group(const std::vector<size_t>& group) {
     const bool runs = std::ranges::any_of(group, [&](size_t i) { return gets_checks(cells_[i]); });
-    RunnerList users;
+    runners::RunnerList users;
     for (const size_t i : group) {
       for (const GpuSlot* slot : cells_[i].slots) add_once(users, slot->runner);
     }
-    auto outcome = provisioner_.prepare(cells_[group.front()].cell.environment,
-                                        runs ? Need::image : Need::inventory, users);
+    auto outcome =
+        provisioner_.prepare(cells_[group.front()].cell.environment,
+                             runs ? prepare::Need::image : prepare::Need::inventory, users);
     if (const Finding* reason = std::get_if<Finding>(&outcome)) {
       for (const size_t i : group) finish(i, cell_without_environment(cells_[i].cell, *reason));
       return;
     }
     const auto ready = std::make_shared<ReadyEnvironment>();
-    ready->prepared = std::move(std::get<PreparedEnvironment>(outcome));
+    ready->prepared = std::move(std::get<prepare::PreparedEnvironment>(outcome));
     for (const size_t i : group) schedule(i, ready);
   }
 
@@ -107,9 +108,9 @@ class MatrixRun {
     const Environment& environment = cells_[index].cell.environment;
     result.reference = environment.image;
     Secrets(environment).hide(result);
-    StoredCell record = {records_[index].definition,
-                         is_judged(result.verdict) ? records_[index].fingerprint : "",
-                         std::move(result)};
+    history::StoredCell record = {records_[index].definition,
+                                  is_judged(result.verdict) ? records_[index].fingerprint : "",
+                                  std::move(result)};
     record_.keep(index, record);
     const CellResult& kept = results_[index] = std::move(record.result);
     const std::string count = fmt::format("{} of {}", ++finished_, counted(cells_.size(), "cell"));
@@ -125,15 +126,16 @@ class MatrixRun {
   EnvironmentProvisioner provisioner_;
   Scheduler scheduler_;
   CellDispatch dispatch_;
-  std::vector<StoredCell> records_;  // their digests alone
+  std::vector<history::StoredCell> records_;  // their digests alone
   std::vector<CellResult> results_;
   std::atomic<size_t> finished_ = 0;
 };
 
 }  // namespace
 
-std::vector<CellResult> run_matrix(const Matrix& matrix, Fleet& fleet, const RunSettings& settings,
-                                   RunRecord& record, Progress& progress) {
+std::vector<CellResult> run_matrix(const matrix::Matrix& matrix, runners::Fleet& fleet,
+                                   const RunSettings& settings, RunRecord& record,
+                                   Progress& progress) {
   Placer placer(matrix, fleet, settings, progress);
   std::vector<PlacedCell> cells;
   for (const Cell& cell : matrix.cells())
@@ -141,4 +143,4 @@ std::vector<CellResult> run_matrix(const Matrix& matrix, Fleet& fleet, const Run
   return MatrixRun(std::move(cells), placer.gpu_count(), fleet, settings, record, progress).run();
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::run

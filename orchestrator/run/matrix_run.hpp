@@ -5,10 +5,11 @@
 #include "run/run_record.hpp"
 #include "run/run_settings.hpp"
 
-namespace envmatrix {
+namespace envmatrix::run {
 
 // Prepares each environment once, measures the cells whose GPU a runner has, and predicts the rest.
-std::vector<CellResult> run_matrix(const Matrix& matrix, Fleet& fleet, const RunSettings& settings,
-                                   RunRecord& record, Progress& progress);
+std::vector<CellResult> run_matrix(const matrix::Matrix& matrix, runners::Fleet& fleet,
+                                   const RunSettings& settings, RunRecord& record,
+                                   Progress& progress);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::run

@@ -5,37 +5,37 @@
 #include "facts/gpu_names.hpp"
 #include "run/last_known_gpus.hpp"
 
-namespace envmatrix {
+namespace envmatrix::run {
 namespace {
 
-using Problem = GpuSearch::Problem;
+using Problem = runners::GpuSearch::Problem;
 
-bool is_down(Runner* runner) {
-  const GpuSearch& found = runner->gpus();
+bool is_down(runners::Runner* runner) {
+  const runners::GpuSearch& found = runner->gpus();
   return found.devices.empty() &&
          (found.problem == Problem::broken || found.problem == Problem::unreachable);
 }
 
-Finding problem_of(Runner& runner) {
+Finding problem_of(runners::Runner& runner) {
   return blamed_on(runner, not_tested(runner.gpus().why_none, runner.gpus().fix));
 }
 
 bool any_matches(const std::vector<Device>& devices, const Target& target) {
   return std::ranges::any_of(devices,
-                             [&](const Device& device) { return matches(target, device); });
+                             [&](const Device& device) { return facts::matches(target, device); });
 }
 
 }  // namespace
 
-Finding blamed_on(const Runner& runner, Finding finding) {
+Finding blamed_on(const runners::Runner& runner, Finding finding) {
   finding.subject_kind = SubjectKind::host;
   finding.subject = runner.name();
   finding.detail = fmt::format("Runner {}: {}", runner.name(), finding.detail);
   return finding;
 }
 
-void Placer::announce(Runner& runner) const {
-  const GpuSearch& found = runner.gpus();
+void Placer::announce(runners::Runner& runner) const {
+  const runners::GpuSearch& found = runner.gpus();
   std::map<std::string, size_t> counts;
   for (const Device& device : found.devices) ++counts[device.name];
   Strings names;
@@ -52,11 +52,11 @@ void Placer::announce(Runner& runner) const {
   }
 }
 
-void Placer::survey(const RunnerList& runners) {
-  RunnerList fresh = runners;
-  std::erase_if(fresh, [&](Runner* runner) { return sites_.contains(runner); });
-  search_together(fresh);
-  for (Runner* runner : fresh) {
+void Placer::survey(const runners::RunnerList& runners) {
+  runners::RunnerList fresh = runners;
+  std::erase_if(fresh, [&](runners::Runner* runner) { return sites_.contains(runner); });
+  runners::search_together(fresh);
+  for (runners::Runner* runner : fresh) {
     announce(*runner);
     Site& site = sites_[runner];
     for (const Device& device : runner->gpus().devices) {
@@ -73,20 +73,20 @@ void Placer::survey(const RunnerList& runners) {
   }
 }
 
-const GpuSlots& Placer::slots_for(Runner& runner, const Target& target) {
+const GpuSlots& Placer::slots_for(runners::Runner& runner, const Target& target) {
   Site& site = sites_.at(&runner);
   const auto [known, added] = site.by_target.try_emplace(
       (target.gpu ? target.gpu->name + target.gpu->capability.sm() : "") + "@" +
       target.driver.value_or(Version()).text());
   for (const GpuSlot& slot : site.slots) {
-    if (added && matches(target, slot.device)) known->second.push_back(&slot);
+    if (added && facts::matches(target, slot.device)) known->second.push_back(&slot);
   }
   return known->second;
 }
 
 void Placer::add_slot(const Cell& cell, const GpuSlot& slot,
                       std::vector<PlacedCell>& placed) const {
-  const Target target = cell.target.gpu ? cell.target : target_of(slot.device);
+  const Target target = cell.target.gpu ? cell.target : facts::target_of(slot.device);
   auto same = std::ranges::find_if(
       placed, [&](const PlacedCell& other) { return other.cell.target.gpu == target.gpu; });
   if (same == placed.end())
@@ -97,21 +97,21 @@ void Placer::add_slot(const Cell& cell, const GpuSlot& slot,
 }
 
 // So that a `local` cell does not just go missing while its machine is down.
-void Placer::add_lost(const Cell& cell, const RunnerList& runners,
+void Placer::add_lost(const Cell& cell, const runners::RunnerList& runners,
                       std::vector<PlacedCell>& placed) const {
-  for (Runner* runner : runners) {
+  for (runners::Runner* runner : runners) {
     for (const Device& device : sites_.at(runner).lost) {
-      const Target target = target_of(device);
+      const Target target = facts::target_of(device);
       const auto same = [&](const PlacedCell& other) {
         return other.cell.target.gpu == target.gpu;
       };
-      if (matches(cell.target, device) && std::ranges::none_of(placed, same))
+      if (facts::matches(cell.target, device) && std::ranges::none_of(placed, same))
         placed.push_back({matrix_.on_target(cell, target), {}, problem_of(*runner)});
     }
   }
 }
 
-std::optional<Finding> Placer::local_outage(const Cell& cell, const GpuSearch& found) {
+std::optional<Finding> Placer::local_outage(const Cell& cell, const runners::GpuSearch& found) {
   if (!found.devices.empty() || found.problem == Problem::none ||
       found.problem == Problem::unreachable)
     return std::nullopt;
@@ -130,11 +130,11 @@ std::optional<Finding> Placer::local_outage(const Cell& cell, const GpuSearch& f
 }
 
 // A GPU that is there but cannot be reached is a broken host, and not a reason to predict.
-std::optional<Finding> Placer::outage(const Cell& cell, const RunnerList& runners) {
+std::optional<Finding> Placer::outage(const Cell& cell, const runners::RunnerList& runners) {
   if (settings_.mode == Mode::predict) return std::nullopt;
   if (fleet_.is_default() || runners != fleet_.listed())
     return local_outage(cell, runners.front()->gpus());
-  for (Runner* runner : runners) {
+  for (runners::Runner* runner : runners) {
     if (any_matches(sites_.at(runner).lost, cell.target)) return problem_of(*runner);
   }
   if (std::ranges::all_of(runners, is_down)) return problem_of(*runners.front());
@@ -143,12 +143,12 @@ std::optional<Finding> Placer::outage(const Cell& cell, const RunnerList& runner
 
 std::vector<PlacedCell> Placer::place(const Cell& cell) {
   if (settings_.mode == Mode::predict && cell.target.gpu) return {{cell}};
-  const RunnerList runners = fleet_.runners_for(cell.environment);
+  const runners::RunnerList runners = fleet_.runners_for(cell.environment);
   survey(runners);
   std::vector<PlacedCell> placed;
   PlacedCell unplaced = {cell};
   bool names_runner = false;
-  for (Runner* runner : runners) {
+  for (runners::Runner* runner : runners) {
     const GpuSlots& slots = slots_for(*runner, cell.target);
     const std::optional<std::string> unfit = runner->why_unfit(cell.environment);
     if (!unfit) {
@@ -183,4 +183,4 @@ std::vector<PlacedCell> Placer::place(const Cell& cell) {
   return {unplaced};
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::run

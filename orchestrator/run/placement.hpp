@@ -6,11 +6,11 @@
 #include "run/run_settings.hpp"
 #include "runners/fleet.hpp"
 
-namespace envmatrix {
+namespace envmatrix::run {
 
 // One way to one GPU. Two runners may lead to the same.
 struct GpuSlot {
-  Runner* runner;
+  runners::Runner* runner;
   Device device;
   size_t gpu;  // the scheduler's number for it
 };
@@ -27,7 +27,8 @@ struct PlacedCell {
 // Finds the GPUs that can measure each cell.
 class Placer {
  public:
-  Placer(const Matrix& matrix, Fleet& fleet, const RunSettings& settings, Progress& progress)
+  Placer(const matrix::Matrix& matrix, runners::Fleet& fleet, const RunSettings& settings,
+         Progress& progress)
       : matrix_(matrix), fleet_(fleet), settings_(settings), progress_(progress) {}
 
   // Several for `local`: one for each kind of GPU.
@@ -42,24 +43,25 @@ class Placer {
     std::map<std::string, GpuSlots> by_target;  // since matching names is slow
   };
 
-  void survey(const RunnerList& runners);
-  void announce(Runner& runner) const;
-  const GpuSlots& slots_for(Runner& runner, const Target& target);
+  void survey(const runners::RunnerList& runners);
+  void announce(runners::Runner& runner) const;
+  const GpuSlots& slots_for(runners::Runner& runner, const Target& target);
   void add_slot(const Cell& cell, const GpuSlot& slot, std::vector<PlacedCell>& placed) const;
-  void add_lost(const Cell& cell, const RunnerList& runners, std::vector<PlacedCell>& placed) const;
-  std::optional<Finding> outage(const Cell& cell, const RunnerList& runners);
-  std::optional<Finding> local_outage(const Cell& cell, const GpuSearch& found);
+  void add_lost(const Cell& cell, const runners::RunnerList& runners,
+                std::vector<PlacedCell>& placed) const;
+  std::optional<Finding> outage(const Cell& cell, const runners::RunnerList& runners);
+  std::optional<Finding> local_outage(const Cell& cell, const runners::GpuSearch& found);
 
-  const Matrix& matrix_;
-  Fleet& fleet_;
+  const matrix::Matrix& matrix_;
+  runners::Fleet& fleet_;
   const RunSettings& settings_;
   Progress& progress_;
-  std::map<Runner*, Site> sites_;
+  std::map<runners::Runner*, Site> sites_;
   std::map<std::string, size_t> gpu_numbers_;
   Strings warned_;
 };
 
 // The finding, with the runner's name in it.
-Finding blamed_on(const Runner& runner, Finding finding);
+Finding blamed_on(const runners::Runner& runner, Finding finding);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::run

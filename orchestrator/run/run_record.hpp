@@ -7,14 +7,14 @@
 #include "runners/fleet.hpp"
 #include "util/progress.hpp"
 
-namespace envmatrix {
+namespace envmatrix::run {
 
 struct Recording {
   enum class Start : uint8_t { anew, resume, rerun_failed };
   enum class Reuse : uint8_t { unchanged, nothing };
 
   std::string matrix;  // its absolute path
-  Store::Scope scope = Store::Scope::whole;
+  history::Store::Scope scope = history::Store::Scope::whole;
   Start start = Start::anew;
   Reuse reuse = Reuse::unchanged;
 };
@@ -27,28 +27,28 @@ class RunRecord {
   explicit RunRecord(Progress& progress) : progress_(progress) {}
   // Also removes what dead runs left on the runners. Throws NewerStore, and InputError if the run
   // to resume still lives.
-  void open(const Report& head, const Recording& recording, Fleet& fleet);
+  void open(const Report& head, const Recording& recording, runners::Fleet& fleet);
 
   // The result that --resume or --rerun takes over.
-  std::optional<StoredCell> carried(const std::string& definition) const;
-  std::optional<CellResult> unchanged(const StoredCell& cell);
-  void keep(size_t position, const StoredCell& cell);
+  std::optional<history::StoredCell> carried(const std::string& definition) const;
+  std::optional<CellResult> unchanged(const history::StoredCell& cell);
+  void keep(size_t position, const history::StoredCell& cell);
 
   // Gives the report its number, its cells' history and, if it has none, its comparison.
   void close(Report& report);
   bool broke() const { return broke_; }
 
  private:
-  void take_up(const Store::Run& last);
+  void take_up(const history::Store::Run& last);
   void guarded(const std::function<void()>& work);
 
   Progress& progress_;
   Recording recording_;
-  std::unique_ptr<Store> store_;
+  std::unique_ptr<history::Store> store_;
   int64_t run_ = 0;
-  bool taken_over_ = false;                    // from a process that died
-  std::map<std::string, StoredCell> earlier_;  // by definition
+  bool taken_over_ = false;                             // from a process that died
+  std::map<std::string, history::StoredCell> earlier_;  // by definition
   std::atomic<bool> broke_ = false;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::run

@@ -5,7 +5,7 @@
 
 #include "cache/context.hpp"
 
-namespace envmatrix {
+namespace envmatrix::run {
 
 enum class Mode : uint8_t { automatic, predict, container };
 
@@ -15,9 +15,9 @@ struct RunSettings {
   int retries = 0;  // of a measured cell that fails
   bool require_measured = false;
   fs::path cache_folder = {};
-  Pull pull = Pull::if_missing;
+  cache::Pull pull = cache::Pull::if_missing;
   std::string base_image = {};
-  Catalog catalog = Catalog::use;
+  cache::Catalog catalog = cache::Catalog::use;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::run

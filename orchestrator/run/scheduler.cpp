@@ -5,7 +5,7 @@
 
 #include "util/interrupt.hpp"
 
-namespace envmatrix {
+namespace envmatrix::run {
 
 void Scheduler::add(std::function<void()> work) {
   const std::lock_guard lock(mutex_);
@@ -72,4 +72,4 @@ void Scheduler::run() {
   if (failure_) std::rethrow_exception(failure_);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::run

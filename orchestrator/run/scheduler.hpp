@@ -7,7 +7,7 @@
 
 #include "run/gpu_queue.hpp"
 
-namespace envmatrix {
+namespace envmatrix::run {
 
 // Runs up to `jobs` tasks at once and, beside those, one task at a time on each GPU. A task may add
 // further ones.
@@ -47,4 +47,4 @@ class Scheduler {
   std::exception_ptr failure_;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::run

@@ -4,7 +4,7 @@
 
 #include "util/encoding.hpp"
 
-namespace envmatrix {
+namespace envmatrix::run {
 
 Secrets::Secrets(const Environment& environment) {
   static const RE2 secret_name(
@@ -53,4 +53,4 @@ void Secrets::hide(CellResult& result) const {
   result.values = hidden(result.values);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::run

@@ -2,7 +2,7 @@
 
 #include "model/environment.hpp"
 
-namespace envmatrix {
+namespace envmatrix::run {
 
 // Hides the passwords and tokens of addresses, and the values of an environment's variables and
 // build arguments whose names mark them as secret.
@@ -20,4 +20,4 @@ class Secrets {
   Strings secrets_;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::run

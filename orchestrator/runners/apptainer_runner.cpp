@@ -9,7 +9,7 @@
 #include "runners/gpu_variables.hpp"
 #include "util/digest_source.hpp"
 
-namespace envmatrix {
+namespace envmatrix::runners {
 namespace {
 
 // In the CSV of --mount, since --bind cannot take a path with a comma or a colon.
@@ -30,8 +30,8 @@ Plan with_driver_folder(Plan plan) {
   return plan;
 }
 
-void save_to_file(const ImageSource& image, const fs::path& path) {
-  const std::unique_ptr<ByteSource> archive = save_image(find_holder(image));
+void save_to_file(const docker::ImageSource& image, const fs::path& path) {
+  const std::unique_ptr<ByteSource> archive = docker::save_image(docker::find_holder(image));
   std::ofstream file(path, std::ios::binary);
   for (auto piece = archive->next(); !piece.empty(); piece = archive->next()) file << piece;
   if (!file.flush()) throw InfrastructureError("cannot write " + path.string());
@@ -39,10 +39,10 @@ void save_to_file(const ImageSource& image, const fs::path& path) {
 
 // Apptainer does not know the credential helpers of `docker login`.
 void reach_registry(const std::string& pinned, Command& command) {
-  const std::string registry = parse_reference(pinned).value().registry;
-  if (is_loopback(registry)) command.argv.emplace_back("--no-https");
+  const std::string registry = specs::parse_reference(pinned).value().registry;
+  if (docker::is_loopback(registry)) command.argv.emplace_back("--no-https");
   try {
-    if (const std::optional<Credentials> found = find_credentials(registry)) {
+    if (const std::optional<docker::Credentials> found = docker::find_credentials(registry)) {
       command.env = {{"APPTAINER_DOCKER_USERNAME", found->username},
                      {"APPTAINER_DOCKER_PASSWORD", found->password}};
     }
@@ -59,7 +59,8 @@ GpuSearch ApptainerRunner::search() {
 }
 
 std::string ApptainerRunner::description() {
-  return std::string(trim(run_apptainer({{"--version"}}, cache_folder_ / "tmp"))) + " on this host";
+  return std::string(trim(docker::run_apptainer({{"--version"}}, cache_folder_ / "tmp"))) +
+         " on this host";
 }
 
 std::optional<std::string> ApptainerRunner::why_unfit(const Environment& environment) const {
@@ -68,12 +69,12 @@ std::optional<std::string> ApptainerRunner::why_unfit(const Environment& environ
          "not mean the same";
 }
 
-fs::path ApptainerRunner::sif_of(const ImageSource& image) const {
+fs::path ApptainerRunner::sif_of(const docker::ImageSource& image) const {
   if (!image.file.empty()) return image.file;
   return cache_folder_ / "sif" / (hex_of(image.id) + ".sif");
 }
 
-void ApptainerRunner::convert(const ImageSource& image) const {
+void ApptainerRunner::convert(const docker::ImageSource& image) const {
   const Activity activity(progress_, "making a .sif of the image");
   const TemporaryFolder work(cache_folder_ / "tmp");
   Command command = {{"build", "--disable-cache"}, {}, work.path()};
@@ -84,7 +85,7 @@ void ApptainerRunner::convert(const ImageSource& image) const {
     save_to_file(image, work.path() / "image.tar");
     append(command.argv, {"image.sif", "docker-archive:image.tar"});
   }
-  run_apptainer(command, work.path());
+  docker::run_apptainer(command, work.path());
   fs::create_directories(sif_of(image).parent_path());
   fs::rename(work.path() / "image.sif", sif_of(image));
 }
@@ -99,7 +100,7 @@ JobOutcome ApptainerRunner::run(const Job& job) {
   write_probe_home(with_driver_folder(job.plan), work.path() / "home");
   const std::string& folder = environment.workdir.empty() ? job.image.workdir : environment.workdir;
   // Contained, so that neither the user's home nor the host's variables count as the image's.
-  Command command = {{apptainer_program(), "--quiet", "exec", "--containall", "--no-eval",
+  Command command = {{docker::apptainer_program(), "--quiet", "exec", "--containall", "--no-eval",
                       "--no-privs", "--writable-tmpfs", "--workdir=" + work.path().string(),
                       "--pwd=" + (folder.empty() ? "/" : folder),
                       mount_option(work.path() / "home", container_home, true)}};
@@ -119,4 +120,4 @@ JobOutcome ApptainerRunner::run(const Job& job) {
   return run_probe(command, job.plan);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::runners

@@ -3,7 +3,7 @@
 #include "runners/host_runner.hpp"
 #include "util/once.hpp"
 
-namespace envmatrix {
+namespace envmatrix::runners {
 
 // Runs the probe with Apptainer, on the GPUs that this host allots. An image that is not a .sif is
 // made into one, which is kept in the cache.
@@ -16,14 +16,14 @@ class ApptainerRunner : public Runner {
         progress_(progress) {}
 
   std::optional<std::string> why_unfit(const Environment& environment) const override;
-  bool holds(const ImageSource& image) override { return fs::exists(sif_of(image)); }
+  bool holds(const docker::ImageSource& image) override { return fs::exists(sif_of(image)); }
   JobOutcome run(const Job& job) override;
   std::string description() override;
 
  private:
   GpuSearch search() override;
-  fs::path sif_of(const ImageSource& image) const;
-  void convert(const ImageSource& image) const;
+  fs::path sif_of(const docker::ImageSource& image) const;
+  void convert(const docker::ImageSource& image) const;
 
   HostRunner& host_;
   fs::path cache_folder_;
@@ -31,4 +31,4 @@ class ApptainerRunner : public Runner {
   OncePerKey<bool> converted_;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::runners

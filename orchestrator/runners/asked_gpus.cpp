@@ -4,23 +4,23 @@
 #include "facts/gpu_names.hpp"
 #include "runners/host_runner.hpp"
 
-namespace envmatrix {
+namespace envmatrix::runners {
 
 std::vector<AskedGpu> asked_gpus(const Strings& gpus, const std::string& driver) {
   std::vector<AskedGpu> asked;
   for (const std::string& name : gpus) {
-    Target target = parse_target(name);
-    if (!target.driver && !driver.empty()) target.driver = parse_driver(driver);
+    Target target = facts::parse_target(name);
+    if (!target.driver && !driver.empty()) target.driver = facts::parse_driver(driver);
     const size_t before = asked.size();
     if (!target.gpu) {
-      HostRunner host(default_cache_folder() / "tmp");
+      HostRunner host(cache::default_cache_folder() / "tmp");
       for (const Device& device : host.gpus().devices)
         asked.push_back(
-            {name, {target_of(device).gpu, target.driver ? target.driver : device.driver}});
+            {name, {facts::target_of(device).gpu, target.driver ? target.driver : device.driver}});
     }
     if (asked.size() == before) asked.push_back({name, target});
   }
   return asked;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::runners

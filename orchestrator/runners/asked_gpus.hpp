@@ -6,7 +6,7 @@
 #include "model/target.hpp"
 #include "util/text.hpp"
 
-namespace envmatrix {
+namespace envmatrix::runners {
 
 struct AskedGpu {
   std::string typed;
@@ -17,4 +17,4 @@ struct AskedGpu {
 // InputError.
 std::vector<AskedGpu> asked_gpus(const Strings& gpus, const std::string& driver);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::runners

@@ -9,11 +9,11 @@
 #include "util/json.hpp"
 #include "util/lines.hpp"
 
-namespace envmatrix {
+namespace envmatrix::runners {
 
-std::vector<CheckReport> DockerRunner::run_plan(ContainerSpec spec, const Plan& plan) {
+std::vector<CheckReport> DockerRunner::run_plan(docker::ContainerSpec spec, const Plan& plan) {
   spec.scratch_volume = container_home;
-  Container container(engine_, spec);
+  docker::Container container(engine_, spec);
   container.copy_in(container_home, probe_home(plan));
   TarContents elsewhere;
   for (const Copy& file : files_elsewhere(plan)) elsewhere.add_tree(file.to.substr(1), file.from);
@@ -23,22 +23,23 @@ std::vector<CheckReport> DockerRunner::run_plan(ContainerSpec spec, const Plan& 
   ProbeReader reader(plan);
   LineSplitter lines([&](std::string_view line) { reader.add_line(line); });
   TextTail errors(4096);
-  const ContainerEnd end =
-      container.follow(total_limit(plan), [&](LogFrames::Stream stream, std::string_view bytes) {
-        stream == LogFrames::Stream::output ? lines.feed(bytes) : errors.add(bytes);
+  const docker::ContainerEnd end = container.follow(
+      total_limit(plan), [&](docker::LogFrames::Stream stream, std::string_view bytes) {
+        stream == docker::LogFrames::Stream::output ? lines.feed(bytes) : errors.add(bytes);
       });
   return reader.finish(
       {end.exit_code, end.timed_out, end.out_of_memory, spec.keep_entrypoint, errors.text()});
 }
 
-GpuSearch DockerRunner::search_with(const std::string& image, const GpuRequest& request) {
+GpuSearch DockerRunner::search_with(const std::string& image, const docker::GpuRequest& request) {
   try {
-    const ContainerSpec spec = {
+    const docker::ContainerSpec spec = {
         .image = image, .command = probe_command({}), .env = in_bus_order, .gpu = request};
     return search_result(run_plan(spec, discovery_plan()).front());
-  } catch (const EngineRefusal& refusal) {
+  } catch (const docker::EngineRefusal& refusal) {
     const Finding finding = start_refusal(refusal.what());
-    const bool absent = lacks_toolkit(refusal.what()) || request.kind == GpuRequest::Kind::cdi;
+    const bool absent =
+        lacks_toolkit(refusal.what()) || request.kind == docker::GpuRequest::Kind::cdi;
     return {{},
             finding.detail,
             finding.fix,
@@ -46,7 +47,7 @@ GpuSearch DockerRunner::search_with(const std::string& image, const GpuRequest& 
   }
 }
 
-GpuRequest DockerRunner::request_for(const Device& device, GpuNaming naming) const {
+docker::GpuRequest DockerRunner::request_for(const Device& device, GpuNaming naming) const {
   if (naming == GpuNaming::none) return {request_kind_};
   return {request_kind_, naming == GpuNaming::uuid ? device.uuid : std::to_string(device.index)};
 }
@@ -64,16 +65,17 @@ DockerRunner::GpuNaming DockerRunner::find_naming(const std::string& image, cons
 
 // The engine may be on another host and no image may be there, so the probe is sent with a libc.
 GpuSearch DockerRunner::search() {
-  const std::vector<GpuRequest::Kind> kinds = possible_gpu_requests(engine_);
+  const std::vector<docker::GpuRequest::Kind> kinds = docker::possible_gpu_requests(engine_);
   const Finding absent = no_container_toolkit();
   GpuSearch failed = {{}, absent.detail, absent.fix, GpuSearch::Problem::no_toolkit};
   if (kinds.empty()) return failed;
-  const TemporaryImage image(engine_, host_libc());
-  for (const GpuRequest::Kind kind : kinds) {
+  const docker::TemporaryImage image(engine_, host_libc());
+  for (const docker::GpuRequest::Kind kind : kinds) {
     GpuSearch found = search_with(image.id(), {kind});
     if (found.devices.empty()) {
       // The refusal that counts is that of the way which this engine is set up for.
-      if (kind == kinds.front() || kind == GpuRequest::Kind::runtime) failed = std::move(found);
+      if (kind == kinds.front() || kind == docker::GpuRequest::Kind::runtime)
+        failed = std::move(found);
       continue;
     }
     request_kind_ = kind;
@@ -89,20 +91,20 @@ std::optional<std::string> DockerRunner::why_unfit(const Environment& environmen
   return "its host does not have this one's folders, which `mounts` needs (see `shared-files`)";
 }
 
-bool DockerRunner::holds(const ImageSource& image) {
+bool DockerRunner::holds(const docker::ImageSource& image) {
   try {
-    return held_id(engine_, image).has_value();
+    return docker::held_id(engine_, image).has_value();
   } catch (const InfrastructureError&) {
     return false;
   }
 }
 
-const std::string& DockerRunner::bring(const ImageSource& image) {
+const std::string& DockerRunner::bring(const docker::ImageSource& image) {
   return images_.get(image.id, [&] {
-    if (std::optional<std::string> id = held_id(engine_, image)) return *id;
+    if (std::optional<std::string> id = docker::held_id(engine_, image)) return *id;
     Activity activity(progress_, "bringing the image to " + name());
     try {
-      return copy_image(image, engine_, activity);
+      return docker::copy_image(image, engine_, activity);
     } catch (const InfrastructureError& error) {
       throw InfrastructureError(std::string("The image could not be brought there: ") +
                                 error.what());
@@ -111,7 +113,7 @@ const std::string& DockerRunner::bring(const ImageSource& image) {
 }
 
 std::string DockerRunner::description() {
-  const EngineInfo& info = engine_.info();
+  const docker::EngineInfo& info = engine_.info();
   const std::string version = text_at(parse_json(engine_.call({"GET", "/version"})), "Version");
   return fmt::format("{} {} at {}, API {}", info.podman ? "Podman" : "Docker Engine", version,
                      info.host, info.api.text());
@@ -119,29 +121,30 @@ std::string DockerRunner::description() {
 
 size_t DockerRunner::remove_leftovers() {
   size_t removed = 0;
-  for (const Made& made : leftovers(engine_)) removed += remove_made(engine_, made) ? 1 : 0;
+  for (const docker::Made& made : docker::leftovers(engine_))
+    removed += docker::remove_made(engine_, made) ? 1 : 0;
   return removed;
 }
 
 JobOutcome DockerRunner::run(const Job& job) {
   const Environment& environment = job.environment;
-  ContainerSpec spec = {.image = bring(job.image),
-                        .command = probe_command(job.inventory),
-                        .keep_entrypoint = environment.keep_entrypoint,
-                        .env = environment.env,
-                        .workdir = environment.workdir,
-                        .mounts = environment.mounts,
-                        .network = environment.network,
-                        .shm_bytes = environment.shm_bytes};
+  docker::ContainerSpec spec = {.image = bring(job.image),
+                                .command = probe_command(job.inventory),
+                                .keep_entrypoint = environment.keep_entrypoint,
+                                .env = environment.env,
+                                .workdir = environment.workdir,
+                                .mounts = environment.mounts,
+                                .network = environment.network,
+                                .shm_bytes = environment.shm_bytes};
   if (job.device) spec.gpu = request_for(*job.device, naming_);
   if (job.device && has_several_gpus_ && naming_ == GpuNaming::none) {
     for (const auto& [name, value] : only_gpu(*job.device)) spec.env[name] = value;
   }
   try {
     return run_plan(spec, job.plan);
-  } catch (const EngineRefusal& refusal) {
+  } catch (const docker::EngineRefusal& refusal) {
     return start_refusal(refusal.what());
   }
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::runners

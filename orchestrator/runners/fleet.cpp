@@ -7,18 +7,18 @@
 #include "runners/kubernetes_runner.hpp"
 #include "util/parallel.hpp"
 
-namespace envmatrix {
+namespace envmatrix::runners {
 namespace {
 
 using Kind = RunnerSpec::Kind;
 
 constexpr size_t reached_at_once = 32;
 
-Endpoint endpoint_of(const RunnerSpec& spec) {
-  if (spec.kind == Kind::local) return find_endpoint();
-  if (spec.kind == Kind::podman) return podman_endpoint();
-  if (spec.kind == Kind::context) return endpoint_of_context(spec.address);
-  return endpoint_of_address(spec.address, spec.certificates, spec.ssh_config);
+docker::Endpoint endpoint_of(const RunnerSpec& spec) {
+  if (spec.kind == Kind::local) return docker::find_endpoint();
+  if (spec.kind == Kind::podman) return docker::podman_endpoint();
+  if (spec.kind == Kind::context) return docker::endpoint_of_context(spec.address);
+  return docker::endpoint_of_address(spec.address, spec.certificates, spec.ssh_config);
 }
 
 // The local engine is trusted to, as the docker CLI trusts it: it may be a VM's, or a CI service.
@@ -63,8 +63,8 @@ RunnerList Fleet::runners_for(const Environment& environment) {
   return environment.is_sif() ? RunnerList{apptainer_} : listed_;
 }
 
-std::vector<Engine*> Fleet::engines() const {
-  std::vector<Engine*> engines;
+std::vector<docker::Engine*> Fleet::engines() const {
+  std::vector<docker::Engine*> engines;
   for (Runner* runner : listed_) {
     if (runner->engine() != nullptr) engines.push_back(runner->engine());
   }
@@ -89,4 +89,4 @@ void search_together(const RunnerList& runners) {
   for_each_index(runners.size(), reached_at_once, [&](size_t i) { runners[i]->gpus(); });
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::runners

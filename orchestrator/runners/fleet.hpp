@@ -3,7 +3,7 @@
 #include "runners/host_runner.hpp"
 #include "runners/runner_spec.hpp"
 
-namespace envmatrix {
+namespace envmatrix::runners {
 
 using RunnerList = std::vector<Runner*>;
 
@@ -24,7 +24,7 @@ class Fleet {
   RunnerList runners_for(const Environment& environment);
 
   // The listed engines, and then the local one.
-  std::vector<Engine*> engines() const;
+  std::vector<docker::Engine*> engines() const;
 
   // Quietly passes over the runners that do not answer.
   void remove_leftovers();
@@ -45,4 +45,4 @@ class Fleet {
 // Has them all look for their GPUs at once.
 void search_together(const RunnerList& runners);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::runners

@@ -2,7 +2,7 @@
 
 #include "util/files.hpp"
 
-namespace envmatrix {
+namespace envmatrix::runners {
 namespace {
 
 const std::string visible = "CUDA_VISIBLE_DEVICES";
@@ -35,4 +35,4 @@ Variables only_host_gpu(const std::optional<Device>& device) {
   return env;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::runners

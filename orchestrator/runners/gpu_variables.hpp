@@ -3,7 +3,7 @@
 #include "model/inventory.hpp"
 #include "model/target.hpp"
 
-namespace envmatrix {
+namespace envmatrix::runners {
 
 // A device's index is its place on the bus. CUDA's own order is by speed, while NVML's, and so that
 // of the container toolkit and of parts of torch and vLLM, is this one.
@@ -17,4 +17,4 @@ Variables only_gpu(const Device& device);
 Variables host_gpu_order();
 Variables only_host_gpu(const std::optional<Device>& device);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::runners

@@ -7,7 +7,7 @@
 
 #include "util/error.hpp"
 
-namespace envmatrix {
+namespace envmatrix::runners {
 namespace {
 
 #ifdef __aarch64__
@@ -49,4 +49,4 @@ TarContents host_libc() {
   return root;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::runners

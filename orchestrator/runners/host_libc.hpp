@@ -4,7 +4,7 @@
 
 #include "util/tar_writer.hpp"
 
-namespace envmatrix {
+namespace envmatrix::runners {
 
 // The dynamic loader that the probe asks for, and its ELF machine.
 std::string probe_loader();
@@ -13,4 +13,4 @@ int probe_machine();
 // A root file system of this host's glibc alone: enough for the probe and NVIDIA's driver.
 TarContents host_libc();
 
-}  // namespace envmatrix
+}  // namespace envmatrix::runners

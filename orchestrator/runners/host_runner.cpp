@@ -3,7 +3,7 @@
 #include "runners/gpu_variables.hpp"
 #include "util/resources.hpp"
 
-namespace envmatrix {
+namespace envmatrix::runners {
 namespace {
 
 void write_out(const TarContents& contents, const fs::path& folder) {
@@ -61,4 +61,4 @@ JobOutcome HostRunner::run(const Job& job) {
   return run_plan(job.plan, env, job.environment.workdir);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::runners

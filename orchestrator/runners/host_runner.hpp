@@ -3,7 +3,7 @@
 #include "runners/runner.hpp"
 #include "util/process.hpp"
 
-namespace envmatrix {
+namespace envmatrix::runners {
 
 // Runs the probe on this host, in an activated `path` environment, on the GPUs that
 // CUDA_VISIBLE_DEVICES allots.
@@ -34,4 +34,4 @@ class HostRunner : public Runner {
 void write_probe_home(const Plan& plan, const fs::path& folder);
 std::vector<CheckReport> run_probe(Command command, const Plan& plan);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::runners

@@ -9,7 +9,7 @@
 #include "util/platform.hpp"
 #include "util/resources.hpp"
 
-namespace envmatrix {
+namespace envmatrix::runners {
 namespace {
 
 constexpr size_t part_size = 1'000'000;  // a ConfigMap holds 1 MiB
@@ -50,7 +50,7 @@ class Bundle {
 // Kubernetes would expand $(NAME) in commands and variables.
 std::string literal(const std::string& text) { return replace_all(text, "$", "$$"); }
 
-Json variables(Variables env, const GpuPool* pool) {
+Json variables(Variables env, const kubernetes::GpuPool* pool) {
   // The device plug-in sets it. With no GPU asked for, an image's own would claim them all.
   env.erase("NVIDIA_VISIBLE_DEVICES");
   if (pool == nullptr) env["NVIDIA_VISIBLE_DEVICES"] = "void";
@@ -63,7 +63,8 @@ Json mount(const std::string& volume, const std::string& path) {
   return {{"name", volume}, {"mountPath", path}};
 }
 
-Json container(const std::string& name, const JobPlace& place, const ClusterSettings& settings) {
+Json container(const std::string& name, const JobPlace& place,
+               const kubernetes::ClusterSettings& settings) {
   return {{"name", name},
           {"image", place.image},
           // A bare name is of an image that was loaded by hand. A registry's may be a stranger's.
@@ -74,7 +75,7 @@ Json container(const std::string& name, const JobPlace& place, const ClusterSett
           {"volumeMounts", Json::array({mount("home", container_home)})}};
 }
 
-Json unpacking(const JobPlace& place, const ClusterSettings& settings) {
+Json unpacking(const JobPlace& place, const kubernetes::ClusterSettings& settings) {
   Json json = container(unpack_container, place, settings);
   Strings command = {parts_folder + "/0", "unpack", container_home};
   for (size_t i = 1; i < place.parts; ++i) command.push_back(fmt::format("{}/{}", parts_folder, i));
@@ -84,7 +85,7 @@ Json unpacking(const JobPlace& place, const ClusterSettings& settings) {
   return json;
 }
 
-Json checking(const Job& job, const JobPlace& place, const ClusterSettings& settings) {
+Json checking(const Job& job, const JobPlace& place, const kubernetes::ClusterSettings& settings) {
   const Environment& environment = job.environment;
   Json json = container(checks_container, place, settings);
   for (const std::string& word : probe_command(job.inventory))
@@ -118,8 +119,8 @@ Json volumes(const Job& job, const JobPlace& place) {
   return all;
 }
 
-Json pod_spec(const Job& job, const JobPlace& place, const ClusterSettings& settings) {
-  Labels selector = place.pool != nullptr ? place.pool->selector : Labels();
+Json pod_spec(const Job& job, const JobPlace& place, const kubernetes::ClusterSettings& settings) {
+  kubernetes::Labels selector = place.pool != nullptr ? place.pool->selector : kubernetes::Labels();
   selector.insert(settings.node_selector.begin(), settings.node_selector.end());
   selector["kubernetes.io/arch"] = host_architecture();
   Json spec = {{"restartPolicy", "Never"},
@@ -135,7 +136,7 @@ Json pod_spec(const Job& job, const JobPlace& place, const ClusterSettings& sett
     spec["runtimeClassName"] = settings.runtime_class;
   for (const std::string& secret : settings.pull_secrets)
     spec["imagePullSecrets"].push_back({{"name", secret}});
-  for (const Toleration& toleration : settings.tolerations) {
+  for (const kubernetes::Toleration& toleration : settings.tolerations) {
     spec["tolerations"].push_back({{"key", toleration.key},
                                    {"operator", toleration.value ? "Equal" : "Exists"},
                                    {"value", toleration.value.value_or("")},
@@ -162,12 +163,13 @@ std::string part_name(const std::string& job, size_t index) {
   return fmt::format("{}-{}", job, index);
 }
 
-std::string job_manifest(const Job& job, const JobPlace& place, const ClusterSettings& settings) {
+std::string job_manifest(const Job& job, const JobPlace& place,
+                         const kubernetes::ClusterSettings& settings) {
   const Json labels = {{made_label, own_mark()},
                        {"envmatrix-network", job.environment.network ? "open" : "none"}};
   // These two remove the Job of a run that was killed, and come too late to matter otherwise.
   const auto deadline = std::chrono::duration_cast<std::chrono::seconds>(
-      settings.patience + longest_start + total_limit(job.plan) * settings.jobs +
+      settings.patience + kubernetes::longest_start + total_limit(job.plan) * settings.jobs +
       std::chrono::minutes(5));
   const Json pod = {
       {"metadata", {{"labels", labels}, {"annotations", {{"sidecar.istio.io/inject", "false"}}}}},
@@ -182,4 +184,4 @@ std::string job_manifest(const Job& job, const JobPlace& place, const ClusterSet
                       {"template", pod}}}});
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::runners

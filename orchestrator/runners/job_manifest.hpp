@@ -3,7 +3,7 @@
 #include "kubernetes/gpu_nodes.hpp"
 #include "runners/runner.hpp"
 
-namespace envmatrix {
+namespace envmatrix::runners {
 
 inline const std::string checks_container = "envmatrix";
 inline const std::string unpack_container = "envmatrix-unpack";
@@ -16,10 +16,11 @@ std::string part_name(const std::string& job, size_t index);
 struct JobPlace {
   std::string name;
   std::string image;
-  const GpuPool* pool;  // null to run with no GPU
+  const kubernetes::GpuPool* pool;  // null to run with no GPU
   size_t parts;
 };
 
-std::string job_manifest(const Job& job, const JobPlace& place, const ClusterSettings& settings);
+std::string job_manifest(const Job& job, const JobPlace& place,
+                         const kubernetes::ClusterSettings& settings);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::runners

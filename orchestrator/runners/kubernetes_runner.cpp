@@ -7,10 +7,10 @@
 #include "util/interrupt.hpp"
 #include "util/lines.hpp"
 
-namespace envmatrix {
+namespace envmatrix::runners {
 namespace {
 
-using Phase = PodState::Phase;
+using Phase = kubernetes::PodState::Phase;
 
 constexpr int most_evictions = 3;
 
@@ -32,7 +32,7 @@ std::string new_job_name() {
   return fmt::format("envmatrix-{}-{}", own_mark(), ++count);
 }
 
-[[noreturn]] void give_up(const PodState& pod) {
+[[noreturn]] void give_up(const kubernetes::PodState& pod) {
   const std::string reason = pod.reason.empty() ? "the cluster gives no reason" : pod.reason;
   switch (pod.phase) {
     case Phase::absent:
@@ -54,7 +54,8 @@ std::string new_job_name() {
 
 }  // namespace
 
-KubernetesRunner::KubernetesRunner(std::string name, ClusterSettings settings, Progress& progress)
+KubernetesRunner::KubernetesRunner(std::string name, kubernetes::ClusterSettings settings,
+                                   Progress& progress)
     : Runner(std::move(name)),
       settings_(std::move(settings)),
       progress_(progress),
@@ -62,15 +63,16 @@ KubernetesRunner::KubernetesRunner(std::string name, ClusterSettings settings, P
       in_flight_(static_cast<std::ptrdiff_t>(settings_.jobs)) {}
 
 GpuSearch KubernetesRunner::search() {
-  cluster_.list("/api/v1/nodes", {},
-                [&](const std::string& page) { survey_nodes(page, settings_, survey_); });
+  cluster_.list("/api/v1/nodes", {}, [&](const std::string& page) {
+    kubernetes::survey_nodes(page, settings_, survey_);
+  });
   GpuSearch found;
   int index = 0;
-  for (GpuPool& pool : survey_.pools) {
+  for (kubernetes::GpuPool& pool : survey_.pools) {
     pool.device.index = index++;
     found.devices.insert(found.devices.end(), std::min(pool.count, settings_.jobs), pool.device);
   }
-  for (const GpuPool& pool : survey_.down) found.lost.push_back(pool.device);
+  for (const kubernetes::GpuPool& pool : survey_.down) found.lost.push_back(pool.device);
   if (!found.lost.empty()) {
     found.why_none = "the nodes with this GPU are not ready";
     found.fix = "See `kubectl get nodes`.";
@@ -84,14 +86,14 @@ GpuSearch KubernetesRunner::search() {
 }
 
 std::string KubernetesRunner::description() {
-  if (const Strings missing = missing_rights(cluster_); !missing.empty()) {
+  if (const Strings missing = kubernetes::missing_rights(cluster_); !missing.empty()) {
     throw FixableError("this account may not " + join_in_words(missing, "or"),
                        "Bind it to the roles of envmatrix's kubernetes/rbac.yaml");
   }
   gpus();
   size_t count = 0;
-  for (const GpuPool& pool : survey_.pools) count += pool.count;
-  const ClusterAccess access = cluster_.access();
+  for (const kubernetes::GpuPool& pool : survey_.pools) count += pool.count;
+  const kubernetes::ClusterAccess access = cluster_.access();
   return fmt::format(
       "Kubernetes at {}, namespace {}, {}{}", without_credentials(access.server), access.space,
       counted(count, "GPU"),
@@ -111,21 +113,21 @@ std::optional<std::string> KubernetesRunner::why_unfit(const Environment& enviro
 void KubernetesRunner::check_alive() {
   try {
     if (!gone_) cluster_.call({"GET", "/version"});
-  } catch (const ClusterRefusal&) {
+  } catch (const kubernetes::ClusterRefusal&) {
     return;  // it answers
   } catch (const InfrastructureError&) {
     gone_ = true;
   }
 }
 
-std::string KubernetesRunner::pushed(const ImageSource& image) {
+std::string KubernetesRunner::pushed(const docker::ImageSource& image) {
   return pushed_.get(image.id, [&] {
     Activity activity(progress_, "pushing the image to " + settings_.registry);
-    const HeldImage held = find_holder(image);
+    const docker::HeldImage held = docker::find_holder(image);
     const std::string tag = "envmatrix-" + hex_of(image.id).substr(0, 16);
     try {
-      return push_image(held.engine, held.id, settings_.registry + ":" + tag, activity);
-    } catch (const EngineRefusal& refusal) {
+      return docker::push_image(held.engine, held.id, settings_.registry + ":" + tag, activity);
+    } catch (const docker::EngineRefusal& refusal) {
       throw FixableError(
           fmt::format("The image cannot be pushed to {}: {}", settings_.registry, refusal.what()),
           "Check the runner's `registry`, and run `docker login`");
@@ -134,7 +136,8 @@ std::string KubernetesRunner::pushed(const ImageSource& image) {
 }
 
 // In the order to try them. The bare name is for an image that was loaded into the nodes by hand.
-std::vector<KubernetesRunner::Route> KubernetesRunner::routes_for(const ImageSource& image) {
+std::vector<KubernetesRunner::Route> KubernetesRunner::routes_for(
+    const docker::ImageSource& image) {
   const bool published = published_.get(image.id, [&] { return is_in_registry(image); });
   std::vector<Route> routes;
   if (published) routes.push_back(Route::pinned);
@@ -146,13 +149,13 @@ std::vector<KubernetesRunner::Route> KubernetesRunner::routes_for(const ImageSou
   return routes;
 }
 
-std::string KubernetesRunner::reference_for(const ImageSource& image, Route route) {
+std::string KubernetesRunner::reference_for(const docker::ImageSource& image, Route route) {
   if (route == Route::pushed) return pushed(image);
   return route == Route::pinned ? image.pinned : image.name;
 }
 
 // A node that pulled the name reports the registry's digest, and one that was given it its id.
-bool KubernetesRunner::is_same_image(const ImageSource& image, const std::string& in_pod) {
+bool KubernetesRunner::is_same_image(const docker::ImageSource& image, const std::string& in_pod) {
   if (in_pod.empty()) return false;
   if (in_pod.ends_with(image.id)) return true;
   if (!image.pinned.empty() && in_pod.ends_with(image.pinned.substr(image.pinned.find('@'))))
@@ -161,7 +164,7 @@ bool KubernetesRunner::is_same_image(const ImageSource& image, const std::string
 }
 
 // To wait behind one of our own Jobs, for its GPU or for the quota, is not to be held up.
-bool KubernetesRunner::note(const JobPlace& place, const PodState& pod) {
+bool KubernetesRunner::note(const JobPlace& place, const kubernetes::PodState& pod) {
   const std::lock_guard lock(mutex_);
   placed_.erase(place.name);
   if (pod.phase == Phase::starting || pod.phase == Phase::running) placed_[place.name] = place.pool;
@@ -172,15 +175,16 @@ bool KubernetesRunner::note(const JobPlace& place, const PodState& pod) {
   });
 }
 
-PodState KubernetesRunner::wait_for(ClusterJob& running, const JobPlace& place,
-                                    std::chrono::milliseconds limit) {
+kubernetes::PodState KubernetesRunner::wait_for(kubernetes::ClusterJob& running,
+                                                const JobPlace& place,
+                                                std::chrono::milliseconds limit) {
   // Else each cell that is left would wait the whole time for GPUs that others hold for days.
   std::unique_lock lock(mutex_);
   const auto patience = settings_.patience / (full_.contains(place.pool) ? 10 : 1);
   lock.unlock();
   const std::shared_ptr<void> forget(nullptr, [&](void*) { note(place, {}); });
-  PodState pod =
-      running.wait(patience, limit, [&](const PodState& now) { return note(place, now); });
+  kubernetes::PodState pod = running.wait(
+      patience, limit, [&](const kubernetes::PodState& now) { return note(place, now); });
   const std::lock_guard again(mutex_);
   full_.erase(place.pool);
   if (pod.phase == Phase::unscheduled) full_.insert(place.pool);
@@ -189,11 +193,11 @@ PodState KubernetesRunner::wait_for(ClusterJob& running, const JobPlace& place,
 
 KubernetesRunner::Attempt KubernetesRunner::attempt(const Job& job, const std::string& image) {
   const Strings parts = job_parts(job.plan);
-  const GpuPool* pool =
+  const kubernetes::GpuPool* pool =
       job.device ? &survey_.pools.at(static_cast<size_t>(job.device->index)) : nullptr;
   const JobPlace place = {new_job_name(), image, pool, parts.size()};
   const Permit permit(in_flight_);
-  ClusterJob running(cluster_, place.name, job_manifest(job, place, settings_));
+  kubernetes::ClusterJob running(cluster_, place.name, job_manifest(job, place, settings_));
   for (size_t i = 0; i < parts.size(); ++i) running.attach(part_name(place.name, i), parts[i]);
 
   Attempt attempt = {wait_for(running, place, total_limit(job.plan)), ""};
@@ -204,7 +208,7 @@ KubernetesRunner::Attempt KubernetesRunner::attempt(const Job& job, const std::s
 
 JobOutcome KubernetesRunner::outcome_of(const Job& job, const std::string& image,
                                         const Attempt& attempt) {
-  const PodState& pod = attempt.pod;
+  const kubernetes::PodState& pod = attempt.pod;
   const bool same_image = contains(image, "@") || is_same_image(job.image, pod.image_id);
   if (pod.phase == Phase::refused && same_image) return start_refusal(pod.reason);
   if (pod.phase != Phase::running && (pod.phase != Phase::ended || pod.in_init)) give_up(pod);
@@ -240,4 +244,4 @@ JobOutcome KubernetesRunner::run(const Job& job) {
   }
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::runners

@@ -7,7 +7,7 @@
 #include "util/json.hpp"
 #include "util/resources.hpp"
 
-namespace envmatrix {
+namespace envmatrix::runners {
 namespace {
 
 constexpr std::string_view record_prefix = "@envmatrix ";
@@ -44,8 +44,9 @@ std::string plan_json(const Plan& plan) {
   }
   Strings needles;
   Strings harmless;
-  for (const Signature& signature : signatures())
-    (signature.symptom == Symptom::harmless ? harmless : needles).emplace_back(signature.text);
+  for (const facts::Signature& signature : facts::signatures())
+    (signature.symptom == facts::Symptom::harmless ? harmless : needles)
+        .emplace_back(signature.text);
   return dump_json({{"checks", checks}, {"needles", needles}, {"harmless", harmless}});
 }
 
@@ -126,4 +127,4 @@ std::vector<CheckReport> ProbeReader::finish(const ProbeEnd& end) {
                   last_lines(end.errors, 3)));
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::runners

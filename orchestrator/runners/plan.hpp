@@ -9,7 +9,7 @@
 #include "model/inventory.hpp"
 #include "util/tar_writer.hpp"
 
-namespace envmatrix {
+namespace envmatrix::runners {
 
 // See probes/plan.hpp for "@probe" and "@home".
 struct PlannedCheck {
@@ -72,4 +72,4 @@ class ProbeReader {
   bool garbled_ = false;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::runners

@@ -5,7 +5,7 @@
 #include "runners/host_libc.hpp"
 #include "util/display.hpp"
 
-namespace envmatrix {
+namespace envmatrix::runners {
 
 const GpuSearch& Runner::gpus() {
   std::call_once(searched_, [&] {
@@ -95,4 +95,4 @@ GpuSearch search_result(const CheckReport& report) {
   return search;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::runners

@@ -9,12 +9,12 @@
 #include "docker/image_transfer.hpp"
 #include "runners/plan.hpp"
 
-namespace envmatrix {
+namespace envmatrix::runners {
 
 struct Job {
   const Environment& environment;
   const Inventory& inventory;
-  const ImageSource& image;
+  const docker::ImageSource& image;
   const Plan& plan;
   std::optional<Device> device;  // nothing to run with no GPU
 };
@@ -57,7 +57,7 @@ class Runner {
   virtual std::optional<std::string> obstacle(const Inventory& inventory) const;
 
   // Whether the image would not have to be brought here first.
-  virtual bool holds(const ImageSource& /*image*/) { return false; }
+  virtual bool holds(const docker::ImageSource& /*image*/) { return false; }
 
   // Throws InfrastructureError.
   virtual JobOutcome run(const Job& job) = 0;
@@ -72,7 +72,7 @@ class Runner {
   // InfrastructureError.
   virtual size_t remove_leftovers() { return 0; }
 
-  virtual Engine* engine() { return nullptr; }
+  virtual docker::Engine* engine() { return nullptr; }
 
  private:
   virtual GpuSearch search() = 0;
@@ -93,4 +93,4 @@ Finding no_container_toolkit();
 // The probe's command in a container, through the script that activates the environment.
 Strings probe_command(const Inventory& inventory);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::runners

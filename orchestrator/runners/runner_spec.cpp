@@ -6,7 +6,7 @@
 #include "runners/runners_file.hpp"
 #include "yaml/document.hpp"
 
-namespace envmatrix {
+namespace envmatrix::runners {
 namespace {
 
 fs::path usual_runners_file() {
@@ -20,14 +20,14 @@ RunnerSpec named(const std::string& name, const std::vector<RunnerSpec>& listed)
   if (const auto found = std::ranges::find(listed, name, &RunnerSpec::name); found != listed.end())
     return *found;
   if (std::optional<RunnerSpec> spec = runner_at(name)) return *spec;
-  if (is_docker_context(name)) return {name, RunnerSpec::Kind::context, name};
+  if (docker::is_docker_context(name)) return {name, RunnerSpec::Kind::context, name};
   Strings names = {"local", "podman", "apptainer", "kubernetes"};
   for (const RunnerSpec& spec : listed) names.push_back(spec.name);
   throw InputError(
       fmt::format("the runner \"{}\" is no address (unix://, tcp://, ssh:// or kubernetes://), no "
                   "Docker context "
                   "and no name in a runners file.{}",
-                  without_credentials(name), suggestion(name, names)));
+                  without_credentials(name), yaml::suggestion(name, names)));
 }
 
 }  // namespace
@@ -49,4 +49,4 @@ std::vector<RunnerSpec> choose_runners(const RunnerChoice& choice) {
   return chosen;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::runners

@@ -4,7 +4,7 @@
 
 #include "kubernetes/settings.hpp"
 
-namespace envmatrix {
+namespace envmatrix::runners {
 
 // The default engine's name in results.
 inline const std::string local_runner = "docker";
@@ -18,7 +18,7 @@ struct RunnerSpec {
   fs::path certificates = {};
   fs::path ssh_config = {};
   std::optional<bool> shared_files = {};
-  ClusterSettings cluster = {};
+  kubernetes::ClusterSettings cluster = {};
 };
 
 struct RunnerChoice {
@@ -30,4 +30,4 @@ struct RunnerChoice {
 // Those that are named, or else all of the runners file. Empty for the default. Throws InputError.
 std::vector<RunnerSpec> choose_runners(const RunnerChoice& choice);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::runners

@@ -2,7 +2,7 @@
 
 #include "runners/runner_spec.hpp"
 
-namespace envmatrix {
+namespace envmatrix::runners {
 
 // These throw InputError.
 
@@ -14,4 +14,4 @@ std::optional<RunnerSpec> runner_at(const std::string& address);
 // A repository, from that or from a registry's host alone.
 std::string push_repository(std::string registry);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::runners

@@ -2,7 +2,7 @@
 
 #include "scan/bytes.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 namespace {
 
 constexpr uint64_t gigabyte = uint64_t{1} << 30U;
@@ -38,4 +38,4 @@ void ArchiveBudget::check() const {
   if (kept_ > gigabyte / 2) throw MalformedData("its names and metadata come to more than 512 MB");
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

@@ -5,7 +5,7 @@
 
 #include "model/inventory.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 
 // What one archive may cost, so that a small one cannot take hours or all memory. Past a limit
 // these throw MalformedData.
@@ -29,4 +29,4 @@ class ArchiveBudget {
   uint64_t kept_ = 0;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

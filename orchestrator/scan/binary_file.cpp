@@ -7,7 +7,7 @@
 #include "scan/fatbin.hpp"
 #include "util/lines.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 namespace {
 
 constexpr std::string_view elf_magic = "\177ELF";
@@ -112,4 +112,4 @@ std::optional<Binary> read_binary(Reader& reader, std::string_view name) {
   return binary;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

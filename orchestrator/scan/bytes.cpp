@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace envmatrix {
+namespace envmatrix::scan {
 
 // Tests 64 places at a time for the needle's first and last bytes. memmem is several times slower
 // on needles this short.
@@ -31,4 +31,4 @@ size_t find_bytes(std::string_view haystack, std::string_view needle) {
   return haystack.find(needle, at);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <string_view>
 
-namespace envmatrix {
+namespace envmatrix::scan {
 
 // A file or archive does not follow its own format.
 class MalformedData : public std::runtime_error {
@@ -50,4 +50,4 @@ class Bytes {
 // As haystack.find(needle), at memory speed. The needle has at least two bytes.
 size_t find_bytes(std::string_view haystack, std::string_view needle);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

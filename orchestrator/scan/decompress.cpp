@@ -5,7 +5,7 @@
 
 #include "scan/bytes.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 namespace {
 
 // Small enough to stay in the processor's cache while it is searched.
@@ -131,4 +131,4 @@ std::unique_ptr<ByteSource> decompressed(ByteSource& source) {
   return peeked;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

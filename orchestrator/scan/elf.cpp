@@ -5,7 +5,7 @@
 #include "scan/elf_linking.hpp"
 #include "scan/fatbin.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 namespace {
 
 constexpr uint64_t megabyte = uint64_t{1} << 20U;
@@ -202,4 +202,4 @@ bool read_elf(Reader& reader, Binary& binary) {
   return true;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

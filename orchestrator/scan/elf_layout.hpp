@@ -7,7 +7,7 @@
 
 #include "model/binary.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 
 struct Section {
   std::string name;
@@ -24,4 +24,4 @@ struct ElfLayout {
 // The largest table that is read into memory, and the largest part that a stream keeps for it.
 inline constexpr uint64_t largest_table = uint64_t{48} << 20U;
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

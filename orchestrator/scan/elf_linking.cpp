@@ -6,7 +6,7 @@
 #include "model/version.hpp"
 #include "scan/bytes.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 namespace {
 
 constexpr size_t most_entries = 4096;
@@ -171,4 +171,4 @@ void read_linking(Reader& reader, const ElfLayout& layout, Binary& binary) {
     read_symbols(Bytes(fetch_section(reader, layout, SHT_DYNSYM)), Bytes(names), binary);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

@@ -17,7 +17,7 @@
 #include "scan/bytes.hpp"
 #include "util/interrupt.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 namespace {
 
 constexpr size_t header_size = 16;
@@ -236,4 +236,4 @@ void add_gpu_code(const Binary& part, uint64_t offset, Binary& binary) {
   binary.holds_vendor_code = binary.holds_vendor_code || part.holds_vendor_code;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

@@ -7,7 +7,7 @@
 #include "model/binary.hpp"
 #include "scan/reader.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 
 inline constexpr std::string_view fatbin_magic("\x50\xED\x55\xBA\x01\x00\x10\x00", 8);
 
@@ -59,4 +59,4 @@ void add_lone_image(const GpuImage& image, uint64_t size, Binary& binary);
 // Adds the GPU code of `part`, such as a member of a static archive, which starts at `offset`.
 void add_gpu_code(const Binary& part, uint64_t offset, Binary& binary);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

@@ -10,7 +10,7 @@
 #include "util/json.hpp"
 #include "util/lines.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 namespace {
 
 constexpr uint64_t largest_metadata = uint64_t{64} << 20U;
@@ -25,7 +25,7 @@ struct MetadataRule {
 };
 
 bool is_build_file(std::string_view path) {
-  return std::ranges::any_of(frameworks(), [&](const Framework& framework) {
+  return std::ranges::any_of(facts::frameworks(), [&](const facts::Framework& framework) {
     return std::ranges::any_of(framework.build_files, [&](const std::string& file) {
       // The scanned folder may be the framework's own.
       const std::string_view inner = std::string_view(file).substr(file.find('/'));
@@ -122,4 +122,4 @@ std::optional<FileNode> scan_file(std::string_view path, Reader& reader) {
   return std::move(*binary);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

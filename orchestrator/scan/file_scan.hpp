@@ -6,7 +6,7 @@
 #include "model/inventory.hpp"
 #include "scan/reader.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 
 // False where the name alone shows that the file does not matter, so that it need not be opened.
 bool worth_opening(std::string_view path);
@@ -14,4 +14,4 @@ bool worth_opening(std::string_view path);
 // What an inventory keeps of one regular file, if anything.
 std::optional<FileNode> scan_file(std::string_view path, Reader& reader);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

@@ -4,7 +4,7 @@
 #include "util/error.hpp"
 #include "util/interrupt.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 namespace {
 
 void scan_host_file(const fs::path& file, const std::string& name, FileTree& tree) {
@@ -61,4 +61,4 @@ FileTree scan_folder(const fs::path& folder, Links links) {
   return tree;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

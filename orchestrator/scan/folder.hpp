@@ -3,7 +3,7 @@
 #include "model/inventory.hpp"
 #include "util/files.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 
 enum class Links : uint8_t {
   of_this_host,  // one that leads out of the folder to a file is read as that file
@@ -13,4 +13,4 @@ enum class Links : uint8_t {
 // The files below a folder of this host, with paths from that folder; or one file, at "/".
 FileTree scan_folder(const fs::path& folder, Links links = Links::of_this_host);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

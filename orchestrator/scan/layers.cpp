@@ -2,7 +2,7 @@
 
 #include "scan/tar.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 namespace {
 
 constexpr std::string_view whiteout = ".wh.";
@@ -80,4 +80,4 @@ void apply_layer(const FileTree& layer, FileTree& image) {
   }
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

@@ -3,7 +3,7 @@
 #include "model/inventory.hpp"
 #include "util/byte_source.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 
 // One layer of an image, with what it hides in the layers below. Throws MalformedData.
 FileTree scan_layer(ByteSource& source);
@@ -11,4 +11,4 @@ FileTree scan_layer(ByteSource& source);
 // Layers are applied base first.
 void apply_layer(const FileTree& layer, FileTree& image);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

@@ -8,7 +8,7 @@
 #include "scan/tar.hpp"
 #include "scan/zip.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 namespace {
 
 std::string installed_path(std::string name) {
@@ -86,4 +86,4 @@ FileTree scan_conda_package(const fs::path& path) {
   return tree;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

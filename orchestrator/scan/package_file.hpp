@@ -5,7 +5,7 @@
 #include "scan/tar.hpp"
 #include "util/files.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 
 struct NotCondaPackage : MalformedData {
   using MalformedData::MalformedData;
@@ -26,4 +26,4 @@ void read_conda_package(const fs::path& path, const TarVisitor& visit);
 // conda-meta.
 FileTree scan_conda_package(const fs::path& path);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

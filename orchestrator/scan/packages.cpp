@@ -6,7 +6,7 @@
 #include "specs/package_requirement.hpp"
 #include "util/encoding.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 namespace {
 
 Strings header_values(const Text& text, std::string_view key) {
@@ -39,7 +39,8 @@ Strings python_package_files(const FileTree& files, const std::string& info,
 
 std::optional<Package> package_from(const FileTree& files, const std::string& path,
                                     const Text& text) {
-  Package package = {package_name(header_value(text, "Name")), header_value(text, "Version"), ""};
+  Package package = {specs::package_name(header_value(text, "Name")), header_value(text, "Version"),
+                     ""};
   if (package.name.empty()) return std::nullopt;
   const std::string folder = parent_folder(path);
   if (file_name(folder) == "conda-meta") {
@@ -133,4 +134,4 @@ void describe(Inventory& inventory) {
   }
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

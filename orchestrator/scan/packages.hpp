@@ -5,7 +5,7 @@
 
 #include "model/inventory.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 
 // The value of the first "Key: value" line.
 std::string header_value(const Text& text, std::string_view key);
@@ -19,4 +19,4 @@ std::map<std::string, std::string> installed_packages(const Inventory& inventory
 // Fills in the packages, the Python and the editable folders from the files and variables.
 void describe(Inventory& inventory);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

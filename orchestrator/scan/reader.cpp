@@ -2,7 +2,7 @@
 
 #include "scan/bytes.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 
 std::string_view FileReader::view(uint64_t offset, size_t length) {
   if (!buffered_.holds(offset) || buffered_.end() - offset < length) {
@@ -82,4 +82,4 @@ std::string_view ReaderSource::next() {
   return piece;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

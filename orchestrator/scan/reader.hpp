@@ -9,7 +9,7 @@
 #include "util/byte_source.hpp"
 #include "util/files.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 
 // The bytes of one file, whether it can seek or only stream.
 class Reader {
@@ -88,4 +88,4 @@ class ReaderSource : public ByteSource {
   ByteRange left_;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

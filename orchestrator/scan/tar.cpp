@@ -9,7 +9,7 @@
 #include "scan/decompress.hpp"
 #include "scan/file_scan.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 namespace {
 
 // libarchive's view of a source; as a source itself, the content of the current entry.
@@ -171,4 +171,4 @@ FileTree scan_tar(ByteSource& source) {
   return tree;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

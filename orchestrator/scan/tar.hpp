@@ -6,7 +6,7 @@
 #include "scan/archive_budget.hpp"
 #include "util/byte_source.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 
 struct TarEntry {
   enum class Type : uint8_t { file, folder, symbolic_link, hard_link, other };
@@ -32,4 +32,4 @@ void scan_tar_entry(const TarEntry& entry, ByteSource& content, FileTree& tree);
 
 FileTree scan_tar(ByteSource& source);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

@@ -17,7 +17,7 @@
 #include "scan/bytes.hpp"
 #include "scan/decompress.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 namespace {
 
 constexpr uint16_t method_stored = 0;
@@ -120,4 +120,4 @@ std::unique_ptr<ByteSource> open_zip_member(const InputFile& file, const ZipMemb
   return std::make_unique<MemberSource>(file, offset, member);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

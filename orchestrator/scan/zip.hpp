@@ -6,7 +6,7 @@
 
 #include "util/files.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 
 struct ZipMember {
   std::string name;
@@ -24,4 +24,4 @@ std::vector<ZipMember> read_zip_directory(const InputFile& file);
 // The checksum is verified as the last byte is read.
 std::unique_ptr<ByteSource> open_zip_member(const InputFile& file, const ZipMember& member);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

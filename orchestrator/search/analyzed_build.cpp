@@ -10,13 +10,13 @@
 #include "util/once.hpp"
 #include "verdict/predict.hpp"
 
-namespace envmatrix {
+namespace envmatrix::search {
 
 AnalyzedBuild::AnalyzedBuild(Build build, const FileTree& more) : build_(std::move(build)) {
-  if (!build_.framework.empty()) inventory_ = inventory_of(build_);
+  if (!build_.framework.empty()) inventory_ = catalog::inventory_of(build_);
   inventory_.files.merge(more, pending_site);
-  describe(inventory_);
-  stack_ = analyse(inventory_, {});
+  scan::describe(inventory_);
+  stack_ = stack::analyse(inventory_, {});
   // Not every framework has a file that names its CUDA version.
   if (build_.cuda) stack_.cuda = stack_.frameworks.at(0).cuda = build_.cuda;
 }
@@ -29,9 +29,9 @@ std::string AnalyzedBuild::title() const {
 
 bool AnalyzedBuild::needs_system_cuda() const {
   return build_.origin == Origin::read &&
-         std::ranges::any_of(stack_.missing, [](const MissingLibrary& missing) {
-           const LibraryFamily* family = library_family(missing.soname);
-           return family != nullptr && family->importance < Importance::optional;
+         std::ranges::any_of(stack_.missing, [](const stack::MissingLibrary& missing) {
+           const facts::LibraryFamily* family = facts::library_family(missing.soname);
+           return family != nullptr && family->importance < facts::Importance::optional;
          });
 }
 
@@ -40,8 +40,8 @@ CellResult AnalyzedBuild::judge(const Target& target) const {
       .values = {{build_.framework, build_.version}}, .target = target, .time = time_now()};
   if (cuda()) cell.values.set("cuda", cuda()->text());
   cell.values.set("gpu", target.gpu ? target.gpu->name : "local");
-  fill_result(stack_, predict(stack_, target), cell);
-  if (!build_.framework.empty()) credit_build(build_, cell);
+  verdict::fill_result(stack_, verdict::predict(stack_, target), cell);
+  if (!build_.framework.empty()) catalog::credit_build(build_, cell);
   return cell;
 }
 
@@ -49,13 +49,14 @@ const CatalogBuilds& builds_of(const std::string& framework) {
   static OncePerKey<CatalogBuilds> by_framework;
   return by_framework.get(framework, [&] {
     CatalogBuilds known_builds;
-    for (const Build& build : catalog_builds()) {
+    for (const Build& build : catalog::catalog_builds()) {
       const bool paired = build.requirements.size() > 1;
-      if (framework == (paired ? framework_of_package(build.framework)->paired : build.framework))
+      if (framework ==
+          (paired ? facts::framework_of_package(build.framework)->paired : build.framework))
         known_builds.push_back(std::make_shared<AnalyzedBuild>(build));
     }
     return known_builds;
   });
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::search

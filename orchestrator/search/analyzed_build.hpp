@@ -6,7 +6,7 @@
 #include "model/build.hpp"
 #include "stack/stack.hpp"
 
-namespace envmatrix {
+namespace envmatrix::search {
 
 // A build of the catalog, or one like it, ready to be judged.
 class AnalyzedBuild {
@@ -17,7 +17,7 @@ class AnalyzedBuild {
   AnalyzedBuild& operator=(const AnalyzedBuild&) = delete;
 
   const Build& build() const { return build_; }
-  const Stack& stack() const { return stack_; }
+  const stack::Stack& stack() const { return stack_; }
   const std::optional<Version>& cuda() const { return stack_.cuda; }
   // "torch 1.7.1, CUDA 10.2".
   std::string title() const;
@@ -29,7 +29,7 @@ class AnalyzedBuild {
  private:
   Build build_;
   Inventory inventory_;
-  Stack stack_;
+  stack::Stack stack_;
 };
 
 using CatalogBuilds = std::vector<std::shared_ptr<const AnalyzedBuild>>;
@@ -37,4 +37,4 @@ using CatalogBuilds = std::vector<std::shared_ptr<const AnalyzedBuild>>;
 // The catalog's builds of a framework. The name of its paired package stands for the two together.
 const CatalogBuilds& builds_of(const std::string& framework);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::search

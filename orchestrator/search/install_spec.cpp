@@ -7,13 +7,13 @@
 #include "catalog/catalog.hpp"
 #include "facts/toolkits.hpp"
 
-namespace envmatrix {
+namespace envmatrix::search {
 namespace {
 
 // The release of the paired package that goes with this one, in the same local version.
 std::string paired_pin(const Build& build, const std::string& paired) {
   const std::string& own = build.requirements.front();
-  for (const Build& other : catalog_builds()) {
+  for (const Build& other : catalog::catalog_builds()) {
     if (other.framework == build.framework && other.version == build.version &&
         other.requirements.size() > 1)
       return other.requirements.back() + own.substr(std::min(own.find('+'), own.size()));
@@ -24,11 +24,11 @@ std::string paired_pin(const Build& build, const std::string& paired) {
 // NVIDIA's images refuse a driver that is older than their toolkit, save for a few named branches.
 bool starts_on(const Version& cuda, const Target& target) {
   std::optional<Version> driver = target.driver;
-  const Generation* generation = generation_of(target.gpu->capability);
+  const facts::Generation* generation = facts::generation_of(target.gpu->capability);
   if (!driver && generation != nullptr && generation->last_branch)
     driver = Version(*generation->last_branch, 0);
-  if (!driver || *driver > toolkits().back().linux_driver) return true;
-  const Toolkit* supported = toolkit_of_driver(*driver);
+  if (!driver || *driver > facts::toolkits().back().linux_driver) return true;
+  const facts::Toolkit* supported = facts::toolkit_of_driver(*driver);
   return supported != nullptr && supported->cuda >= cuda;
 }
 
@@ -37,14 +37,14 @@ bool provides_cuda(const OfficialImage& image, const AnalyzedBuild& build,
   const Version& cuda = *build.cuda();
   if (!image.framework.empty() || image.cuda->major() != cuda.major() || *image.cuda < cuda)
     return false;
-  const Toolkit* toolkit = toolkit_of(*image.cuda);
+  const facts::Toolkit* toolkit = facts::toolkit_of(*image.cuda);
   // A build that names only its major version compiles with the image's toolkit.
   const bool knows_gpus =
       cuda.size() > 1 || std::ranges::all_of(targets, [&](const Target& target) {
         return toolkit != nullptr && target.gpu->capability <= toolkit->newest;
       });
   const bool has_libraries =
-      std::ranges::none_of(build.stack().missing, [&](const MissingLibrary& missing) {
+      std::ranges::none_of(build.stack().missing, [&](const stack::MissingLibrary& missing) {
         return missing.soname.starts_with("libcudnn.so.")
                    ? missing.soname != fmt::format("libcudnn.so.{}", *image.cudnn_major)
                    : missing.soname.starts_with("libnvrtc.so.") && cuda.major() == 11 &&
@@ -58,7 +58,7 @@ bool provides_cuda(const OfficialImage& image, const AnalyzedBuild& build,
 InstallSpec install_spec_of(const AnalyzedBuild& analyzed, const std::optional<Version>& python,
                             Paired paired) {
   const Build& build = analyzed.build();
-  const Framework& framework = *framework_of_package(build.framework);
+  const facts::Framework& framework = *facts::framework_of_package(build.framework);
   InstallSpec spec = {build.python.empty() && !build.pythons.empty() ? build.pythons.back()
                                                                      : build.python};
   if (python && !build.pythons.empty()) {
@@ -90,7 +90,7 @@ const OfficialImage* image_for(const AnalyzedBuild& analyzed, const std::vector<
   const Build& build = analyzed.build();
   if (!analyzed.cuda()) return nullptr;
   const OfficialImage* base = nullptr;
-  for (const OfficialImage& image : official_images()) {
+  for (const OfficialImage& image : catalog::official_images()) {
     const auto starts = [&](const Target& target) {
       return starts_on(image.cuda.value_or(*analyzed.cuda()), target);
     };
@@ -110,7 +110,8 @@ const OfficialImage* image_for(const AnalyzedBuild& analyzed, const std::vector<
 bool is_installable(const AnalyzedBuild& analyzed, const CatalogBuilds& known_builds) {
   const Build& build = analyzed.build();
   if (build.origin == Origin::read) return true;
-  if (framework_of_package(build.framework)->index.empty() || build.channel == Channel::withdrawn)
+  if (facts::framework_of_package(build.framework)->index.empty() ||
+      build.channel == Channel::withdrawn)
     return false;
   return std::ranges::none_of(known_builds, [&](const auto& other) {
     const Build& same = other->build();
@@ -119,4 +120,4 @@ bool is_installable(const AnalyzedBuild& analyzed, const CatalogBuilds& known_bu
   });
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::search

@@ -5,7 +5,7 @@
 #include "model/remedy.hpp"
 #include "search/analyzed_build.hpp"
 
-namespace envmatrix {
+namespace envmatrix::search {
 
 // For the build's Python that is nearest to `python`. With Paired::also, the matching release of
 // the framework's paired package comes along.
@@ -22,4 +22,4 @@ const OfficialImage* image_for(const AnalyzedBuild& build, const std::vector<Tar
 // Whether it can still be installed, and is not the same as one that was read.
 bool is_installable(const AnalyzedBuild& build, const CatalogBuilds& known_builds);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::search

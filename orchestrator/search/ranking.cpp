@@ -8,7 +8,7 @@
 #include <numeric>
 #include <set>
 
-namespace envmatrix {
+namespace envmatrix::search {
 namespace {
 
 using GpuSet = uint32_t;  // a bit for each
@@ -253,4 +253,4 @@ Choice choose(std::vector<Contender> contenders, const Strings& gpus,
   return choice;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::search

@@ -4,7 +4,7 @@
 
 #include "model/choice.hpp"
 
-namespace envmatrix {
+namespace envmatrix::search {
 
 struct Contender {
   Candidate candidate;
@@ -24,4 +24,4 @@ std::vector<size_t> rank(std::vector<Contender>& contenders, const Preference& p
 // The winner and its runners-up or, where there is none, the clash and the fewest that cover it.
 Choice choose(std::vector<Contender> contenders, const Strings& gpus, const Preference& preference);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::search

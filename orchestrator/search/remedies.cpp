@@ -10,7 +10,7 @@
 #include "search/ranking.hpp"
 #include "util/once.hpp"
 
-namespace envmatrix {
+namespace envmatrix::search {
 namespace {
 
 // A fix should need no fixing, nor another Python.
@@ -57,7 +57,7 @@ bool can_be_had(const Installation& installed, const AnalyzedBuild& analyzed,
                 const CatalogBuilds& all) {
   const Build& build = analyzed.build();
   if (installed.python && build.pythons.empty()) return false;
-  if (!installed.windows || !framework_of_package(build.framework)->windows_pypi_is_cpu)
+  if (!installed.windows || !facts::framework_of_package(build.framework)->windows_pypi_is_cpu)
     return is_installable(analyzed, all);
   return build.channel == Channel::index ||
          (build.channel != Channel::pypi && is_installable(analyzed, all));
@@ -162,7 +162,7 @@ void name_first_fix(const Installation& installed, Target target, Finding& findi
 
 void name_fix_that_keeps_driver(const Installation& installed, Target target, Finding& finding) {
   // Every CUDA from 10 on has code for Turing, so with it only the driver decides.
-  if (!target.gpu) target.gpu = parse_gpu("sm_75");
+  if (!target.gpu) target.gpu = facts::parse_gpu("sm_75");
   const WorkingBuilds cures = cures_for(finding, installed, target);
   finding.second_fix =
       cures.empty() ? Remedy()
@@ -171,9 +171,10 @@ void name_fix_that_keeps_driver(const Installation& installed, Target target, Fi
 
 // The catalog holds x86-64 builds only.
 bool needs_arm_build(const Installation& installed, const Target& target) {
-  const Generation* generation = target.gpu ? generation_of(target.gpu->capability) : nullptr;
+  const facts::Generation* generation =
+      target.gpu ? facts::generation_of(target.gpu->capability) : nullptr;
   return installed.arm || (generation != nullptr && generation->tegra) ||
-         (target.gpu && comes_with_arm(target.gpu->model));
+         (target.gpu && facts::comes_with_arm(target.gpu->model));
 }
 
 }  // namespace
@@ -205,14 +206,14 @@ void name_builds(const Installation& installed, const Target& target, Findings& 
   }
 }
 
-void name_builds(const Stack& stack, CellResult& cell) {
+void name_builds(const stack::Stack& stack, CellResult& cell) {
   constexpr int machine_aarch64 = 183;
-  const bool arm = std::ranges::any_of(stack.subjects, [](const Subject& subject) {
-    return subject.role == Role::framework && subject.binary->machine == machine_aarch64;
+  const bool arm = std::ranges::any_of(stack.subjects, [](const stack::Subject& subject) {
+    return subject.role == stack::Role::framework && subject.binary->machine == machine_aarch64;
   });
   Target target = cell.target;
   if (cell.device && cell.device->driver) target.driver = cell.device->driver;
-  for (const InstalledFramework& framework : stack.frameworks) {
+  for (const stack::InstalledFramework& framework : stack.frameworks) {
     name_builds({.framework = framework.facts->name,
                  .version = framework.version,
                  .cuda = framework.cuda,
@@ -223,4 +224,4 @@ void name_builds(const Stack& stack, CellResult& cell) {
   }
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::search

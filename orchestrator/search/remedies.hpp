@@ -6,7 +6,7 @@
 
 #include "search/analyzed_build.hpp"
 
-namespace envmatrix {
+namespace envmatrix::search {
 
 // A framework as it is installed: where the search for another build of it starts.
 struct Installation {
@@ -27,6 +27,6 @@ CatalogBuilds nearest_working(const Installation& installed, const std::vector<T
 // with the driver and the Python that it needs. Every command's fixes come through here.
 void name_builds(const Installation& installed, const Target& target, Findings& findings);
 // For each framework of the stack.
-void name_builds(const Stack& stack, CellResult& cell);
+void name_builds(const stack::Stack& stack, CellResult& cell);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::search

@@ -4,7 +4,7 @@
 
 #include "util/text.hpp"
 
-namespace envmatrix {
+namespace envmatrix::specs {
 
 std::optional<ImageReference> parse_reference(std::string_view text) {
   static const RE2 grammar(
@@ -26,4 +26,4 @@ std::optional<ImageReference> parse_reference(std::string_view text) {
   return reference;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::specs

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace envmatrix {
+namespace envmatrix::specs {
 
 struct ImageReference {
   std::string registry;    // "docker.io" if none is written
@@ -16,4 +16,4 @@ struct ImageReference {
 
 std::optional<ImageReference> parse_reference(std::string_view text);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::specs

@@ -5,7 +5,7 @@
 #include "specs/specifier_set.hpp"
 #include "util/text.hpp"
 
-namespace envmatrix {
+namespace envmatrix::specs {
 namespace {
 
 std::optional<bool> compare_marker(const std::string& left, const std::string& operation,
@@ -109,4 +109,4 @@ std::optional<bool> marker_holds(std::string_view text, const MarkerValues& valu
   return marker.valid && marker.known ? std::optional(marker.holds) : std::nullopt;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::specs

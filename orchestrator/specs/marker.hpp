@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace envmatrix {
+namespace envmatrix::specs {
 
 // The values of PEP 508's variables, such as sys_platform.
 using MarkerValues = std::map<std::string, std::string>;
@@ -17,4 +17,4 @@ bool is_marker(std::string_view text);
 // Nothing if it is no marker, or asks for a variable that has no value here.
 std::optional<bool> marker_holds(std::string_view text, const MarkerValues& values);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::specs

@@ -4,7 +4,7 @@
 
 #include "specs/marker.hpp"
 
-namespace envmatrix {
+namespace envmatrix::specs {
 
 std::string package_name(std::string_view name) {
   std::string normal;
@@ -49,4 +49,4 @@ WheelName::WheelName(std::string_view file_name) {
   version = fields[1];
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::specs

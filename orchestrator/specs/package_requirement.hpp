@@ -7,7 +7,7 @@
 
 #include "specs/specifier_set.hpp"
 
-namespace envmatrix {
+namespace envmatrix::specs {
 
 // In lower case and with hyphens, as package indexes compare names.
 std::string package_name(std::string_view name);
@@ -31,4 +31,4 @@ struct WheelName {
   explicit WheelName(std::string_view file_name);
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::specs

@@ -5,7 +5,7 @@
 #include <limits>
 #include <tuple>
 
-namespace envmatrix {
+namespace envmatrix::specs {
 namespace {
 
 int64_t number_or_zero(const std::string& digits) { return parse_integer(digits).value_or(0); }
@@ -73,4 +73,4 @@ std::weak_ordering PackageVersion::operator<=>(const PackageVersion& other) cons
   return order_of(*this) <=> order_of(other);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::specs

@@ -9,7 +9,7 @@
 
 #include "util/text.hpp"
 
-namespace envmatrix {
+namespace envmatrix::specs {
 
 // The version of a Python package, as PEP 440 defines it.
 struct PackageVersion {
@@ -38,4 +38,4 @@ struct PackageVersion {
   bool operator==(const PackageVersion& other) const { return (*this <=> other) == 0; }
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::specs

@@ -7,7 +7,7 @@
 
 #include "util/error.hpp"
 
-namespace envmatrix {
+namespace envmatrix::specs {
 namespace {
 
 bool in_series(const PackageVersion& version, const PackageVersion& series, size_t fields) {
@@ -89,4 +89,4 @@ std::optional<PackageVersion> SpecifierSet::pinned() const {
   return PackageVersion::parse(specifiers_[0].text);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::specs

@@ -7,7 +7,7 @@
 
 #include "specs/package_version.hpp"
 
-namespace envmatrix {
+namespace envmatrix::specs {
 
 // PEP 440's conditions between commas: ">=1.13,<2.2", "~=2.1", "==2.1.*". An empty set holds all.
 class SpecifierSet {
@@ -35,4 +35,4 @@ class SpecifierSet {
   std::vector<Specifier> specifiers_;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::specs

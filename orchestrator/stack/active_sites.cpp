@@ -4,14 +4,14 @@
 
 #include "facts/frameworks.hpp"
 
-namespace envmatrix {
+namespace envmatrix::stack {
 namespace {
 
 bool is_gpu_software(const std::string& path, const std::string& site, const FileNode& node) {
   const Binary* binary = std::get_if<Binary>(&node);
   if (binary == nullptr) return false;
   return !binary->fatbins.empty() ||
-         std::ranges::any_of(frameworks(), [&](const Framework& framework) {
+         std::ranges::any_of(facts::frameworks(), [&](const facts::Framework& framework) {
            return is_below(path, site + "/" + framework.folders.front());
          });
 }
@@ -52,4 +52,4 @@ std::string python_for(const Inventory& inventory, const Strings& sites) {
   return inventory.files.exists(beside) ? beside : on_path;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::stack

@@ -4,7 +4,7 @@
 
 #include "model/sites.hpp"
 
-namespace envmatrix {
+namespace envmatrix::stack {
 
 // An image can hold several Pythons. These are the site-packages folders that count: those of the
 // Python on PATH or, where these hold no GPU software, those of the one that does.
@@ -13,4 +13,4 @@ Strings active_sites(const Inventory& inventory);
 // The Python that imports from these folders; empty if the environment has none.
 std::string python_for(const Inventory& inventory, const Strings& sites);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::stack

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-namespace envmatrix {
+namespace envmatrix::stack {
 
 Strings with_origin(const Strings& folders, const std::string& file) {
   Strings result;
@@ -81,4 +81,4 @@ Strings Loader::load(const std::string& path) {
   return added;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::stack

@@ -7,7 +7,7 @@
 
 #include "model/inventory.hpp"
 
-namespace envmatrix {
+namespace envmatrix::stack {
 
 struct MissingLibrary {
   std::string soname;
@@ -46,4 +46,4 @@ class Loader {
   std::vector<MissingLibrary> missing_;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::stack

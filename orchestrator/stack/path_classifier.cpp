@@ -6,7 +6,7 @@
 #include "specs/package_requirement.hpp"
 #include "stack/stack_versions.hpp"
 
-namespace envmatrix {
+namespace envmatrix::stack {
 namespace {
 
 std::optional<std::string> folder_holding(const std::string& path, const Strings& folders) {
@@ -25,12 +25,12 @@ std::string_view module_of(std::string_view path) {
 std::string PathClassifier::owner_of(const std::string& path) const {
   if (const Package* package = package_of(inventory_, path)) return package->name;
   const std::string site = site_of(path);
-  return site.empty() ? "" : package_name(split(path.substr(site.size()), '/').front());
+  return site.empty() ? "" : specs::package_name(split(path.substr(site.size()), '/').front());
 }
 
 bool PathClassifier::ignored(const std::string& path) const {
   return std::ranges::any_of(stack_.demands.ignore, [&](const std::string& name) {
-    return package_name(name) == owner_of(path) || contains(path, "-packages/" + name + "/");
+    return specs::package_name(name) == owner_of(path) || contains(path, "-packages/" + name + "/");
   });
 }
 
@@ -93,4 +93,4 @@ bool PathClassifier::importable(const std::string& path) const {
   return root_of(path) && is_current(path) && (in_user_folder(path) || !is_sample(path));
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::stack

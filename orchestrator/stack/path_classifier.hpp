@@ -4,7 +4,7 @@
 
 #include "stack/stack.hpp"
 
-namespace envmatrix {
+namespace envmatrix::stack {
 
 // What a file's place in an environment says of it.
 class PathClassifier {
@@ -38,4 +38,4 @@ class PathClassifier {
   const Inventory& inventory_;
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::stack

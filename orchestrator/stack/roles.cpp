@@ -7,7 +7,7 @@
 #include "stack/path_classifier.hpp"
 #include "stack/stack_versions.hpp"
 
-namespace envmatrix {
+namespace envmatrix::stack {
 namespace {
 
 uint64_t gpu_bytes(const Binary& binary) {
@@ -19,7 +19,7 @@ uint64_t gpu_bytes(const Binary& binary) {
 bool links_framework(const Binary& binary) {
   return !binary.torch_imports.empty() ||
          std::ranges::any_of(binary.needed, [](const std::string& soname) {
-           return std::ranges::any_of(frameworks(), [&](const Framework& framework) {
+           return std::ranges::any_of(facts::frameworks(), [&](const facts::Framework& framework) {
              return starts_with_any(soname, framework.linked_libraries);
            });
          });
@@ -33,7 +33,7 @@ Strings preload_folders(const Inventory& inventory, const Strings& sites) {
       if (file_name(parent_folder(path)) == "lib") add_once(folders, parent_folder(path));
     }
     folders.push_back(site + "/cusparselt/lib");
-    for (const Framework& framework : frameworks()) {
+    for (const facts::Framework& framework : facts::frameworks()) {
       if (!framework.library_folder.empty())
         folders.push_back(site + "/" + framework.library_folder);
     }
@@ -75,20 +75,20 @@ class Analysis {
  private:
   void add(const std::string& path, Role role, const std::string& owner) {
     if (!seen_.insert(path).second) return;
-    const LibraryFamily* family = library_family(file_name(path));
+    const facts::LibraryFamily* family = facts::library_family(file_name(path));
     const Binary* binary = inventory_.files.find<Binary>(path);
     if (family != nullptr && role != Role::unused) role = Role::vendor;
     stack_.subjects.push_back(
         {path, binary, where_.ignored(path) ? Role::unused : role, owner, family});
-    if (role != Role::vendor || !is_entry_library(file_name(path), *family)) return;
+    if (role != Role::vendor || !facts::is_entry_library(file_name(path), *family)) return;
     if (binary->kind != BinaryKind::library) return;
     stack_.libraries.try_emplace(std::string(family->name), path,
                                  version_of_library(inventory_, path));
     // cuDNN's entry library opens the parts that hold its kernels.
     for (const std::string& part : inventory_.files.paths_from(parent_folder(path) + "/lib" +
                                                                std::string(family->name) + "_")) {
-      const auto version = version_in_name(file_name(part));
-      const auto own = version_in_name(file_name(path));
+      const auto version = facts::version_in_name(file_name(part));
+      const auto own = facts::version_in_name(file_name(path));
       if (version && own && version->major() == own->major() &&
           inventory_.files.find<Binary>(part) != nullptr) {
         add(inventory_.files.resolve(part), Role::vendor, owner);
@@ -117,7 +117,7 @@ class Analysis {
     Strings roots = stack_.sites;
     append(roots, inventory_.user_folders);
     append(roots, inventory_.searched_folders);
-    for (const Framework& facts : frameworks()) {
+    for (const facts::Framework& facts : facts::frameworks()) {
       if (has(stack_.demands.ignore, facts.name)) continue;
       for (const std::string& root : roots) {
         InstalledFramework framework = {&facts, root};
@@ -135,7 +135,7 @@ class Analysis {
   }
 
   void load_framework(InstalledFramework& framework) {
-    const Framework& facts = *framework.facts;
+    const facts::Framework& facts = *framework.facts;
     const size_t first = stack_.subjects.size();
     const Strings own = libraries_of(framework);
     for (const std::string& start : facts.entry_files) {
@@ -173,7 +173,7 @@ class Analysis {
     for (const std::string& family : facts.opens) open_library(framework, opener, family);
     for (const std::string& family : facts.tests_for) test_for_library(framework, opener, family);
     if (!stack_.libraries.contains("nvrtc") && framework.cuda) {
-      if (const auto nvrtc = loader_.find(soname_for("nvrtc", *framework.cuda), opener))
+      if (const auto nvrtc = loader_.find(facts::soname_for("nvrtc", *framework.cuda), opener))
         add(*nvrtc, Role::vendor, facts.name);
     }
   }
@@ -186,7 +186,7 @@ class Analysis {
     if (!framework.cuda || (stack_.libraries.contains(family) &&
                             std::ranges::none_of(stack_.frameworks, of_other_cuda)))
       return;
-    Strings sonames = {soname_for(family, *framework.cuda)};
+    Strings sonames = {facts::soname_for(family, *framework.cuda)};
     if (family == "cudnn") {
       sonames = framework.cudnn_major
                     ? Strings{"libcudnn.so." + std::to_string(*framework.cudnn_major)}
@@ -205,7 +205,7 @@ class Analysis {
   void test_for_library(const InstalledFramework& framework, const std::string& opener,
                         const std::string& family) {
     if (!framework.cuda || framework.cuda->size() < 2) return;
-    const std::string soname = soname_for(family, *framework.cuda);
+    const std::string soname = facts::soname_for(family, *framework.cuda);
     const auto named = [&](const std::string& start) {
       return std::ranges::any_of(
           binaries_, [&](const auto& file) { return file_name(file.first).starts_with(start); });
@@ -227,7 +227,8 @@ class Analysis {
 
   void load_extensions() {
     for (const auto& [path, binary] : binaries_) {
-      if (binary->kind != BinaryKind::library || seen_.contains(path) || is_framework_library(path))
+      if (binary->kind != BinaryKind::library || seen_.contains(path) ||
+          facts::is_framework_library(path))
         continue;
       const bool has_code = !binary->fatbins.empty() || !binary->damage.empty();
       const bool extension = binary->python_module || links_framework(*binary) ||
@@ -236,7 +237,7 @@ class Analysis {
       if (!(extension || where_.in_user_folder(path)) || !uses_gpu || !where_.importable(path) ||
           is_build_leftover(path))
         continue;
-      if (library_family(file_name(path)) == nullptr)
+      if (facts::library_family(file_name(path)) == nullptr)
         load(path, Role::extension, where_.owner_of(path));
     }
   }
@@ -244,10 +245,10 @@ class Analysis {
   bool reaches_gpu_code(const std::string& path) const {
     return std::ranges::any_of(
         inventory_.files.find<Binary>(path)->needed, [&](const std::string& soname) {
-          const LibraryFamily* family = library_family(soname);
+          const facts::LibraryFamily* family = facts::library_family(soname);
           if (family != nullptr)
-            return family->importance != Importance::optional &&
-                   family->importance != Importance::driver;
+            return family->importance != facts::Importance::optional &&
+                   family->importance != facts::Importance::driver;
           const std::optional<std::string> found = loader_.find(soname, path);
           return found && !inventory_.files.find<Binary>(*found)->fatbins.empty();
         });
@@ -266,13 +267,14 @@ class Analysis {
   }
 
   void load_alone(const std::string& path, const Binary& binary) {
-    const LibraryFamily* family = library_family(file_name(path));
+    const facts::LibraryFamily* family = facts::library_family(file_name(path));
     const std::string owner = where_.owner_of(path);
     if (family != nullptr) {
-      if (family->importance != Importance::driver) add(path, Role::vendor, owner);
+      if (family->importance != facts::Importance::driver) add(path, Role::vendor, owner);
     } else if (binary.fatbins.empty() && binary.damage.empty()) {
       return;
-    } else if (binary.python_module || (links_framework(binary) && !is_framework_library(path))) {
+    } else if (binary.python_module ||
+               (links_framework(binary) && !facts::is_framework_library(path))) {
       load(path, Role::extension, owner);
     } else if (site_of(path).empty()) {
       load(path, Role::standalone, owner);
@@ -289,16 +291,17 @@ class Analysis {
     for (const auto& [path, binary] : binaries_) {
       if (binary->fatbins.empty() || seen_.contains(path)) continue;
       const std::string owner = where_.owner_of(path);
-      const bool plugin =
-          binary->kind == BinaryKind::library && library_family(file_name(path)) == nullptr &&
-          !owners_in_use.contains(owner) && !site_of(path).empty() && where_.importable(path);
+      const bool plugin = binary->kind == BinaryKind::library &&
+                          facts::library_family(file_name(path)) == nullptr &&
+                          !owners_in_use.contains(owner) && !site_of(path).empty() &&
+                          where_.importable(path);
       add(path, plugin ? Role::plugin : Role::unused, owner);
     }
   }
 
   // Of a library in several parts, the one with the most code.
   void choose_vendor_principals() {
-    std::map<std::pair<std::string, const LibraryFamily*>, Subject*> largest;
+    std::map<std::pair<std::string, const facts::LibraryFamily*>, Subject*> largest;
     for (Subject& subject : stack_.subjects) {
       if (subject.role != Role::vendor || subject.binary->fatbins.empty()) continue;
       Subject*& best = largest[{parent_folder(subject.path), subject.family}];
@@ -320,4 +323,4 @@ class Analysis {
 
 void assign_roles(Stack& stack) { Analysis(stack).run(); }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::stack

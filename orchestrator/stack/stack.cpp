@@ -4,7 +4,7 @@
 #include "stack/roles.hpp"
 #include "stack/stack_versions.hpp"
 
-namespace envmatrix {
+namespace envmatrix::stack {
 
 const InstalledFramework* Stack::gpu_framework() const {
   return !frameworks.empty() && frameworks.front().has_gpu_code ? &frameworks.front() : nullptr;
@@ -66,4 +66,4 @@ std::map<std::string, std::string> package_versions(const Stack& stack) {
   return versions;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::stack

@@ -12,7 +12,7 @@
 #include "model/inventory.hpp"
 #include "stack/loader.hpp"
 
-namespace envmatrix {
+namespace envmatrix::stack {
 
 // What a file is to the user, which decides how a gap in its GPU code counts.
 enum class Role : uint8_t {
@@ -29,7 +29,7 @@ struct Subject {
   const Binary* binary;
   Role role;
   std::string owner = {};  // its framework or package
-  const LibraryFamily* family = nullptr;
+  const facts::LibraryFamily* family = nullptr;
 
   // It speaks for its framework or vendor library: if it does not run, neither do they.
   bool principal = false;
@@ -40,7 +40,7 @@ inline SubjectKind kind_of(const Subject& subject) {
 }
 
 struct InstalledFramework {
-  const Framework* facts;
+  const facts::Framework* facts;
   std::string site;  // the folder that holds its folders
   std::string version = {};
   std::optional<Version> cuda = {};
@@ -90,4 +90,4 @@ std::vector<const Subject*> files_of_module(const Stack& stack, const std::strin
 // Name to version, of what is installed where it counts.
 std::map<std::string, std::string> package_versions(const Stack& stack);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::stack

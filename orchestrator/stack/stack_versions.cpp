@@ -5,7 +5,7 @@
 #include "facts/toolkits.hpp"
 #include "stack/active_sites.hpp"
 
-namespace envmatrix {
+namespace envmatrix::stack {
 namespace {
 
 std::optional<Version> captured_version(const std::string& text, const RE2& pattern) {
@@ -64,7 +64,7 @@ void read_declared_versions(const Inventory& inventory, InstalledFramework& fram
   static const RE2 cuda_in_name(R"(^[a-z]+-cuda(1\d|\d)(?:x|-|\d$))");
   for (const Package& package : inventory.packages) {
     if (!package.site.empty() && package.site != framework.site) continue;
-    if (framework_of_package(package.name) == framework.facts &&
+    if (facts::framework_of_package(package.name) == framework.facts &&
         (framework.version.empty() || !package.site.empty())) {
       framework.version = package.version;
     }
@@ -83,15 +83,15 @@ void read_declared_versions(const Inventory& inventory, InstalledFramework& fram
 
 std::optional<Version> cuda_of_binary(const Binary& binary) {
   std::optional<Version> cuda;
-  for (const std::string& soname : binary.needed) refine(cuda, cuda_of_runtime(soname));
+  for (const std::string& soname : binary.needed) refine(cuda, facts::cuda_of_runtime(soname));
   const int ptx = newest_ptx(binary);
-  if (const Toolkit* toolkit = ptx > 0 ? first_toolkit_with_ptx(ptx) : nullptr)
+  if (const facts::Toolkit* toolkit = ptx > 0 ? facts::first_toolkit_with_ptx(ptx) : nullptr)
     refine(cuda, toolkit->cuda);
   return cuda;
 }
 
 std::optional<Version> version_of_library(const Inventory& inventory, const std::string& path) {
-  const std::optional<Version> in_name = version_in_name(file_name(path));
+  const std::optional<Version> in_name = facts::version_in_name(file_name(path));
   const Package* package = package_of(inventory, path);
   const bool vendor_package = package != nullptr && package->name.starts_with("nvidia-");
   return vendor_package && (!in_name || in_name->size() < 3)
@@ -143,7 +143,7 @@ void settle_cuda_versions(Stack& stack) {
   }
   refine(stack.cuda, in_use);
   for (const auto& [path, node] : inventory.files.nodes()) {
-    if (std::holds_alternative<Binary>(node) && cuda_of_runtime(file_name(path)))
+    if (std::holds_alternative<Binary>(node) && facts::cuda_of_runtime(file_name(path)))
       hold(stack, runtime_version(inventory, path));
   }
   for (const std::string& declared : folders_in(inventory.env, "CUDA_VERSION")) {
@@ -159,4 +159,4 @@ void settle_cuda_versions(Stack& stack) {
   }
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::stack

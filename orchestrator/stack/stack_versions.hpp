@@ -2,7 +2,7 @@
 
 #include "stack/stack.hpp"
 
-namespace envmatrix {
+namespace envmatrix::stack {
 
 // The package that installed the file, if one did.
 const Package* package_of(const Inventory& inventory, const std::string& path);
@@ -22,4 +22,4 @@ std::optional<VendorLibrary> find_compiler(const Stack& stack, const std::string
 // Fills in `cuda` and `held_cuda`, once the subjects are known.
 void settle_cuda_versions(Stack& stack);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::stack

@@ -5,11 +5,11 @@
 #include "facts/extensions.hpp"
 #include "verdict/check_names.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 namespace {
 
 // The library families that a step of a framework's script puts to work.
-Strings families_of_step(const Framework& framework, const std::string& step) {
+Strings families_of_step(const facts::Framework& framework, const std::string& step) {
   if (step == "first-launch" && framework.compiler == "nvrtc")
     return {check_names::cudart, check_names::nvrtc};
   if (step == "first-launch") return {check_names::cudart};
@@ -19,16 +19,16 @@ Strings families_of_step(const Framework& framework, const std::string& step) {
   return {};
 }
 
-bool compiles_at_run_time(const Stack& stack) {
-  return std::ranges::any_of(package_versions(stack), [&](const auto& package) {
-    const KnownExtension* extension = known_extension(package.first);
+bool compiles_at_run_time(const stack::Stack& stack) {
+  return std::ranges::any_of(stack::package_versions(stack), [&](const auto& package) {
+    const facts::KnownExtension* extension = facts::known_extension(package.first);
     return extension != nullptr && extension->runs_nvcc;
   });
 }
 
 // An nvcc that came with the environment is there to be used, if it is of the framework's CUDA.
-bool is_nvcc_idle(const Stack& stack, const CheckReport& report) {
-  const InstalledFramework* framework = stack.gpu_framework();
+bool is_nvcc_idle(const stack::Stack& stack, const CheckReport& report) {
+  const stack::InstalledFramework* framework = stack.gpu_framework();
   if (framework == nullptr || !stack.nvcc || compiles_at_run_time(stack)) return false;
   const bool of_host = stack.inventory->extent != Extent::system &&
                        !is_below(stack.nvcc->path, parent_folder(parent_folder(stack.python)));
@@ -53,7 +53,7 @@ bool stands(const Finding& finding, const Findings& predicted) {
 
 BareCalls::BareCalls(const CheckContext& context, const std::vector<CheckReport>& reports)
     : context_(context) {
-  for (const InstalledFramework& framework : context.stack.frameworks) {
+  for (const stack::InstalledFramework& framework : context.stack.frameworks) {
     const Strings names = {framework.facts->name, check_names::import_of(framework.facts->name)};
     for (const CheckReport& report : reports) {
       if (!report.from_matrix && has(names, report.name) &&
@@ -63,7 +63,7 @@ BareCalls::BareCalls(const CheckContext& context, const std::vector<CheckReport>
   }
 }
 
-void BareCalls::add_passing(const InstalledFramework& framework, const CheckReport& report) {
+void BareCalls::add_passing(const stack::InstalledFramework& framework, const CheckReport& report) {
   for (const Step& step : report.steps) {
     if (step.status != CheckStatus::pass) continue;
     const Strings paths = split(step.fact("loaded"), '\n');
@@ -110,4 +110,4 @@ void BareCalls::excuse(const CheckReport& report, Findings& findings) const {
   }
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

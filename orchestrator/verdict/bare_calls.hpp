@@ -2,7 +2,7 @@
 
 #include "verdict/check_findings.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 
 // The probe calls NVIDIA's libraries and compiler with no framework around them. Users do not, so
 // such a call must not overrule what their framework does.
@@ -19,7 +19,7 @@ class BareCalls {
   const std::map<std::string, std::string>& loaded() const { return loaded_; }
 
  private:
-  void add_passing(const InstalledFramework& framework, const CheckReport& report);
+  void add_passing(const stack::InstalledFramework& framework, const CheckReport& report);
   std::optional<std::string> reason_to_excuse(const CheckReport& report) const;
 
   CheckContext context_;
@@ -27,4 +27,4 @@ class BareCalls {
   std::map<std::string, std::string> exercised_;  // likewise, but by family
 };
 
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

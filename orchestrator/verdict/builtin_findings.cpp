@@ -8,7 +8,7 @@
 #include "verdict/gpu_code_rules.hpp"
 #include "verdict/symptoms.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 namespace {
 
 // Before the environment's own software has a say, only its stray libcuda or its variables can be
@@ -32,7 +32,7 @@ Findings judge_device(const CheckContext& context, const CheckReport& report, co
                             {report, "the GPU",
                              fmt::format("Only {} of the GPU's memory is free.",
                                          size_in_words(static_cast<uint64_t>(*free)))},
-                            Symptom::gpu_memory_full)};
+                            facts::Symptom::gpu_memory_full)};
   }
   const std::string library = step.fact("library");
   const bool stub = contains(library, "/stubs/") || contains(step.detail, "(34)");
@@ -55,9 +55,9 @@ Findings judge_device(const CheckContext& context, const CheckReport& report, co
              fmt::format("CUDA_VISIBLE_DEVICES=\"{}\" hides the GPU.", hidden->second),
              "Do not set it in the image or the matrix."}};
   }
-  for (const SignatureMatch& match : find_signatures(step.detail)) {
-    const Symptom symptom = match.signature->symptom;
-    if (meaning_of(symptom).in_builtin_check == Cause::not_tested)
+  for (const facts::SignatureMatch& match : facts::find_signatures(step.detail)) {
+    const facts::Symptom symptom = match.signature->symptom;
+    if (facts::meaning_of(symptom).in_builtin_check == Cause::not_tested)
       return {explain_symptom(context, seen, symptom, match.signature->advice)};
   }
   return {
@@ -67,7 +67,8 @@ Findings judge_device(const CheckContext& context, const CheckReport& report, co
 }
 
 std::optional<Findings> judge_module(const CheckContext& context, const Step& step) {
-  const auto subject = std::ranges::find(context.stack.subjects, step.subject, &Subject::path);
+  const auto subject =
+      std::ranges::find(context.stack.subjects, step.subject, &stack::Subject::path);
   const std::string outcomes = step.fact("outcomes");
   if (subject == context.stack.subjects.end() || outcomes.empty() || !context.target.gpu)
     return std::nullopt;
@@ -96,7 +97,7 @@ std::optional<Findings> judge_module(const CheckContext& context, const Step& st
 }
 
 // A compiler matters less where a framework brings its own kernels.
-Severity compiler_stakes(const Stack& stack) {
+Severity compiler_stakes(const stack::Stack& stack) {
   return stack.gpu_framework() != nullptr ? Severity::warn : Severity::fail;
 }
 
@@ -104,7 +105,7 @@ std::optional<Findings> judge_nvrtc(const CheckContext& context, const CheckRepo
                                     const Step& step) {
   if (!context.target.gpu) return std::nullopt;
   const RuleInput input = {context.stack, *context.target.gpu, context.target.driver};
-  const std::string library = Stack::shown(step.fact("library"));
+  const std::string library = stack::Stack::shown(step.fact("library"));
   const std::string title = fmt::format("NVRTC {} ({})", step.fact("version"), library);
   if (step.status == CheckStatus::fail) {
     if (step.fact("knows").empty()) return std::nullopt;
@@ -114,7 +115,7 @@ std::optional<Findings> judge_nvrtc(const CheckContext& context, const CheckRepo
                      fix_by_older_build(input)}};
   }
   Findings findings;
-  const InstalledFramework* framework = context.stack.gpu_framework();
+  const stack::InstalledFramework* framework = context.stack.gpu_framework();
   const std::optional<Version> version = Version::parse(step.fact("version"));
   if (framework != nullptr && framework->cuda && version &&
       version->major() != framework->cuda->major()) {
@@ -123,7 +124,7 @@ std::optional<Findings> judge_nvrtc(const CheckContext& context, const CheckRepo
                         {report, library,
                          fmt::format("{} is built for CUDA {}, and loads {}.", framework->title(),
                                      framework->cuda->text(), title)},
-                        Symptom::cuda_mismatch));
+                        facts::Symptom::cuda_mismatch));
   }
   if (!step.fact("fallback").empty()) {
     findings.push_back(
@@ -143,7 +144,7 @@ std::optional<Findings> judge_nvcc(const CheckContext& context, const CheckRepor
                                    const Step& step) {
   const std::string path = context.stack.nvcc ? context.stack.nvcc->path : "nvcc";
   const std::optional<Version> version = Version::parse(step.fact("version"));
-  const InstalledFramework* framework = context.stack.gpu_framework();
+  const stack::InstalledFramework* framework = context.stack.gpu_framework();
   Findings findings;
   if (framework != nullptr && framework->cuda && version &&
       version->major() != framework->cuda->major()) {
@@ -156,12 +157,12 @@ std::optional<Findings> judge_nvcc(const CheckContext& context, const CheckRepor
                      framework->cuda->text())});
   }
   if (step.status != CheckStatus::fail) return findings;
-  const std::vector<SignatureMatch> matches = find_signatures(step.detail);
+  const std::vector<facts::SignatureMatch> matches = facts::find_signatures(step.detail);
   const bool no_compiler = contains_any(
       step.detail, {"Failed to preprocess host compiler", "gcc: No such file", "cc1plus"});
   if (matches.empty() && !no_compiler) return std::nullopt;
-  const Symptom symptom =
-      matches.empty() ? Symptom::host_compiler : matches.front().signature->symptom;
+  const facts::Symptom symptom =
+      matches.empty() ? facts::Symptom::host_compiler : matches.front().signature->symptom;
   const std::string said = matches.empty() ? last_lines(step.detail, 2) : matches.front().line;
   Finding finding = explain_symptom(
       context,
@@ -169,12 +170,12 @@ std::optional<Findings> judge_nvcc(const CheckContext& context, const CheckRepor
        fmt::format("nvcc {} cannot compile for this GPU: {}", step.fact("version"), said)},
       symptom, matches.empty() ? Remedy() : matches.front().signature->advice);
   finding.subject_kind = SubjectKind::compiler;
-  const Toolkit* toolkit = version ? toolkit_of(*version) : nullptr;
-  if (symptom == Symptom::host_compiler && toolkit != nullptr)
+  const facts::Toolkit* toolkit = version ? facts::toolkit_of(*version) : nullptr;
+  if (symptom == facts::Symptom::host_compiler && toolkit != nullptr)
     finding.fix = fix_by_host_compiler(*toolkit);
-  const Generation* generation =
-      context.target.gpu ? generation_of(context.target.gpu->capability) : nullptr;
-  if (symptom == Symptom::architecture_unknown && generation != nullptr && version) {
+  const facts::Generation* generation =
+      context.target.gpu ? facts::generation_of(context.target.gpu->capability) : nullptr;
+  if (symptom == facts::Symptom::architecture_unknown && generation != nullptr && version) {
     const bool too_old = *version < generation->first_cuda;
     finding.cause = too_old ? Cause::toolkit_too_old : Cause::gpu_too_old;
     finding.fix =
@@ -201,4 +202,4 @@ std::optional<Findings> judge_builtin_step(const CheckContext& context, const Ch
   return std::nullopt;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

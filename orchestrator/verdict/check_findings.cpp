@@ -11,7 +11,7 @@
 #include "verdict/fixes.hpp"
 #include "verdict/symptoms.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 namespace {
 
 // A first launch that needs no compiling takes a second or two.
@@ -21,15 +21,16 @@ constexpr double slow_launch_seconds = 5;
 Finding slow_jit_finding(const CheckContext& context, const std::string& subject,
                          std::string detail) {
   const auto known = std::ranges::find(context.known, Cause::jit_slow, &Finding::cause);
-  return {
-      .rule = Rule::launch_time,
-      .cause = Cause::jit_slow,
-      .severity = Severity::warn,
-      .subject_kind = SubjectKind::check,
-      .subject = subject,
-      .detail = std::move(detail),
-      .fix = known != context.known.end() ? known->fix : meaning_of(Symptom::slow_jit).finding.fix,
-      .second_fix = fix_by_keeping_jit_cache()};
+  return {.rule = Rule::launch_time,
+          .cause = Cause::jit_slow,
+          .severity = Severity::warn,
+          .subject_kind = SubjectKind::check,
+          .subject = subject,
+          .detail = std::move(detail),
+          .fix = known != context.known.end()
+                     ? known->fix
+                     : facts::meaning_of(facts::Symptom::slow_jit).finding.fix,
+          .second_fix = fix_by_keeping_jit_cache()};
 }
 
 std::string title_of(const CheckReport& report, const Step* step) {
@@ -38,12 +39,13 @@ std::string title_of(const CheckReport& report, const Step* step) {
 }
 
 // With no GPU, programs say that there is none; that is as it should be.
-std::vector<SignatureMatch> signatures_in(const CheckContext& context, const std::string& text) {
-  std::vector<SignatureMatch> matches = find_signatures(text);
-  std::erase_if(matches, [&](const SignatureMatch& match) {
-    return !context.on_gpu && (match.signature->symptom == Symptom::no_gpu ||
-                               match.signature->symptom == Symptom::gpu_unseen ||
-                               match.signature->symptom == Symptom::driver_too_old);
+std::vector<facts::SignatureMatch> signatures_in(const CheckContext& context,
+                                                 const std::string& text) {
+  std::vector<facts::SignatureMatch> matches = facts::find_signatures(text);
+  std::erase_if(matches, [&](const facts::SignatureMatch& match) {
+    return !context.on_gpu && (match.signature->symptom == facts::Symptom::no_gpu ||
+                               match.signature->symptom == facts::Symptom::gpu_unseen ||
+                               match.signature->symptom == facts::Symptom::driver_too_old);
   });
   return matches;
 }
@@ -55,10 +57,10 @@ bool compiles_ptx(const CheckContext& context, const CheckReport& report) {
 }
 
 std::string subject_of(const CheckContext& context, const CheckReport& report, const Step* step) {
-  if (step != nullptr && !step->subject.empty()) return Stack::shown(step->subject);
+  if (step != nullptr && !step->subject.empty()) return stack::Stack::shown(step->subject);
   const auto library = context.stack.libraries.find(report.name);
   return !report.from_matrix && library != context.stack.libraries.end()
-             ? Stack::shown(library->second.path)
+             ? stack::Stack::shown(library->second.path)
              : "";
 }
 
@@ -83,12 +85,12 @@ Finding judge_failure(const CheckContext& context, const CheckReport& report, co
             plain.subject,
             seen.detail,
             with_known_cause(context, seen, {gpu_too_new}, plain).fix};
-  if (fault == "cpu-only-build") return explain_symptom(context, seen, Symptom::cpu_only);
+  if (fault == "cpu-only-build") return explain_symptom(context, seen, facts::Symptom::cpu_only);
 
   // The step's own words first: the rest of the output may be about something else.
   for (const std::string& text : {step != nullptr ? step->detail : "", report.matches}) {
-    for (const SignatureMatch& match : signatures_in(context, text)) {
-      if (!match.signature->is(Trait::always_fails) && text == report.matches &&
+    for (const facts::SignatureMatch& match : signatures_in(context, text)) {
+      if (!match.signature->is(facts::Trait::always_fails) && text == report.matches &&
           fault != "no-gpu" && !contains(last_lines(report.output, 5), match.line))
         continue;
       if (!contains(seen.detail, match.line))
@@ -96,7 +98,7 @@ Finding judge_failure(const CheckContext& context, const CheckReport& report, co
       return explain_symptom(context, seen, match.signature->symptom, match.signature->advice);
     }
   }
-  return fault == "no-gpu" ? explain_symptom(context, seen, Symptom::gpu_unseen) : plain;
+  return fault == "no-gpu" ? explain_symptom(context, seen, facts::Symptom::gpu_unseen) : plain;
 }
 
 Findings judge_time_out(const CheckContext& context, const CheckReport& report, const Step* step) {
@@ -159,12 +161,13 @@ std::optional<Finding> judge_ending(const CheckContext& context, const CheckRepo
     return judge_failure(context, report, step, "ended before its work was done" + ending);
   // Kernels can fail at every step while the program carries on. A step that was skipped has said
   // already what its message means.
-  for (const SignatureMatch& match : signatures_in(context, report.matches)) {
+  for (const facts::SignatureMatch& match : signatures_in(context, report.matches)) {
     const auto explains = [&](const Step& other) {
       return other.status == CheckStatus::skip &&
              contains(lower(other.detail), match.signature->text);
     };
-    if (!match.signature->is(Trait::always_fails) || std::ranges::any_of(report.steps, explains))
+    if (!match.signature->is(facts::Trait::always_fails) ||
+        std::ranges::any_of(report.steps, explains))
       continue;
     const Observation seen = {
         report, "",
@@ -270,4 +273,4 @@ CheckOutcome judge_check(const CheckContext& context, const CheckReport& report)
   return outcome;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

@@ -3,11 +3,11 @@
 #include "model/check_report.hpp"
 #include "stack/stack.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 
 // What a check is read in the light of.
 struct CheckContext {
-  const Stack& stack;
+  const stack::Stack& stack;
   const Target& target;   // with the driver that was met, where one was
   const Findings& known;  // from the checks before it, then from the prediction
   bool on_gpu;
@@ -20,4 +20,4 @@ struct CheckOutcome {
 
 CheckOutcome judge_check(const CheckContext& context, const CheckReport& report);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace envmatrix::check_names {
+namespace envmatrix::verdict::check_names {
 
 // The built-in checks. A framework's check has the framework's name.
 inline const std::string device = "device";
@@ -24,4 +24,4 @@ inline const std::string any_of_the_matrix = "*";
 // What is checked of a framework where there is no GPU.
 inline std::string import_of(const std::string& framework) { return "import-" + framework; }
 
-}  // namespace envmatrix::check_names
+}  // namespace envmatrix::verdict::check_names

@@ -4,25 +4,25 @@
 #include "verdict/check_names.hpp"
 #include "verdict/rules.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 namespace {
 
 const std::string build_with_cuda =
     "Install its CUDA build. From source, build with the CUDA toolkit installed and FORCE_CUDA=1, "
     "since a build sees no GPU.";
 
-bool has_code(const Subject* subject) { return !subject->binary->fatbins.empty(); }
+bool has_code(const stack::Subject* subject) { return !subject->binary->fatbins.empty(); }
 
-void judge_cuda_demand(const Stack& stack, Findings& findings) {
+void judge_cuda_demand(const stack::Stack& stack, Findings& findings) {
   if (!stack.demands.cuda) return;
   const Version& wanted = *stack.demands.cuda;
-  const Toolkit* toolkit = toolkit_of(wanted);
+  const facts::Toolkit* toolkit = facts::toolkit_of(wanted);
   Strings held;
   for (const Version& version : stack.held_cuda) {
     const bool same = version.size() == 1 || wanted.size() == 1 ? version.major() == wanted.major()
                                                                 : version == wanted.major_minor();
     // A version that was read from PTX stands for every toolkit that writes the same.
-    const Toolkit* other = toolkit_of(version);
+    const facts::Toolkit* other = facts::toolkit_of(version);
     const bool same_ptx = stack.frameworks.empty() && !stack.libraries.contains("cudart") &&
                           toolkit != nullptr && other != nullptr &&
                           toolkit->ptx_version == other->ptx_version;
@@ -30,8 +30,9 @@ void judge_cuda_demand(const Stack& stack, Findings& findings) {
     held.push_back(version.text());
   }
   const std::string subject = "CUDA " + wanted.text();
-  if (held.empty() &&
-      std::ranges::any_of(stack.subjects, [](const Subject& one) { return has_code(&one); })) {
+  if (held.empty() && std::ranges::any_of(stack.subjects, [](const stack::Subject& one) {
+        return has_code(&one);
+      })) {
     findings.push_back(
         {Rule::cuda_demand, Cause::cuda_mismatch, Severity::note, SubjectKind::toolkit, subject,
          fmt::format("Nothing in the environment shows whether it was built for {}.", subject)});
@@ -48,19 +49,21 @@ void judge_cuda_demand(const Stack& stack, Findings& findings) {
 
 // Beside other GPU software it may be there only as a dependency. One that others are compiled
 // against never is.
-Severity cpu_build_stakes(const Stack& stack, const InstalledFramework& framework) {
+Severity cpu_build_stakes(const stack::Stack& stack, const stack::InstalledFramework& framework) {
   if (stack.gpu_framework() != nullptr) return Severity::note;
-  const bool other_gpu_software = std::ranges::any_of(stack.subjects, [](const Subject& subject) {
-    return (subject.role == Role::extension || subject.role == Role::plugin) && has_code(&subject);
-  });
+  const bool other_gpu_software =
+      std::ranges::any_of(stack.subjects, [](const stack::Subject& subject) {
+        return (subject.role == stack::Role::extension || subject.role == stack::Role::plugin) &&
+               has_code(&subject);
+      });
   return other_gpu_software && !framework.facts->has_cxx_extensions ? Severity::warn
                                                                     : Severity::fail;
 }
 
-void judge_frameworks(const Stack& stack, Findings& findings) {
-  const InstalledFramework* gpu_build = stack.gpu_framework();
-  for (const InstalledFramework& framework : stack.frameworks) {
-    const bool damaged = std::ranges::any_of(stack.subjects, [&](const Subject& subject) {
+void judge_frameworks(const stack::Stack& stack, Findings& findings) {
+  const stack::InstalledFramework* gpu_build = stack.gpu_framework();
+  for (const stack::InstalledFramework& framework : stack.frameworks) {
+    const bool damaged = std::ranges::any_of(stack.subjects, [&](const stack::Subject& subject) {
       return subject.owner == framework.facts->name && !subject.binary->damage.empty();
     });
     if (framework.has_gpu_code || damaged) continue;
@@ -89,7 +92,7 @@ void judge_frameworks(const Stack& stack, Findings& findings) {
   }
   const std::string paired = gpu_build != nullptr ? gpu_build->facts->paired : "";
   if (paired.empty() || has(stack.demands.require, paired)) return;
-  const std::vector<const Subject*> files = files_of_module(stack, paired);
+  const std::vector<const stack::Subject*> files = stack::files_of_module(stack, paired);
   if (!files.empty() && std::ranges::none_of(files, has_code)) {
     findings.push_back(
         {Rule::cpu_build, Cause::cpu_only_build, Severity::warn, SubjectKind::package, paired,
@@ -97,17 +100,20 @@ void judge_frameworks(const Stack& stack, Findings& findings) {
   }
 }
 
-void judge_required(const Stack& stack, Findings& findings) {
+void judge_required(const stack::Stack& stack, Findings& findings) {
   for (const std::string& module : stack.demands.require) {
-    const std::vector<const Subject*> files = files_of_module(stack, module);
-    const bool through_library = std::ranges::any_of(stack.subjects, [&](const Subject& library) {
-      return has_code(&library) && library.role != Role::vendor &&
-             (library.role != Role::framework || module.starts_with(library.owner + ".")) &&
-             std::ranges::any_of(files, [&](const Subject* file) {
-               return has(file->binary->needed, library.binary->soname) ||
-                      (library.role == Role::framework && file->role == Role::framework);
-             });
-    });
+    const std::vector<const stack::Subject*> files = stack::files_of_module(stack, module);
+    const bool through_library =
+        std::ranges::any_of(stack.subjects, [&](const stack::Subject& library) {
+          return has_code(&library) && library.role != stack::Role::vendor &&
+                 (library.role != stack::Role::framework ||
+                  module.starts_with(library.owner + ".")) &&
+                 std::ranges::any_of(files, [&](const stack::Subject* file) {
+                   return has(file->binary->needed, library.binary->soname) ||
+                          (library.role == stack::Role::framework &&
+                           file->role == stack::Role::framework);
+                 });
+        });
     if (through_library || std::ranges::any_of(files, has_code)) continue;
     const std::string inner = "/" + replace_all(module, ".", "/");
     const bool exists = std::ranges::any_of(stack.inventory->files.nodes(), [&](const auto& node) {
@@ -129,13 +135,13 @@ void judge_required(const Stack& stack, Findings& findings) {
   }
 }
 
-void judge_evidence(const Stack& stack, Findings& findings) {
+void judge_evidence(const stack::Stack& stack, Findings& findings) {
   bool judged = !stack.frameworks.empty();
-  for (const Subject& subject : stack.subjects) {
-    if (subject.role == Role::unused) continue;
+  for (const stack::Subject& subject : stack.subjects) {
+    if (subject.role == stack::Role::unused) continue;
     judged = judged || has_code(&subject) || !subject.binary->damage.empty();
     if (subject.binary->damage.empty()) continue;
-    const std::string shown = Stack::shown(subject.path);
+    const std::string shown = stack::Stack::shown(subject.path);
     findings.push_back({Rule::unreadable_file, Cause::no_evidence, Severity::note,
                         SubjectKind::file, shown,
                         fmt::format("{} cannot be read: {}.", shown, subject.binary->damage),
@@ -158,11 +164,11 @@ void judge_evidence(const Stack& stack, Findings& findings) {
 
 }  // namespace
 
-void judge_contents(const Stack& stack, Findings& findings) {
+void judge_contents(const stack::Stack& stack, Findings& findings) {
   judge_cuda_demand(stack, findings);
   judge_frameworks(stack, findings);
   judge_required(stack, findings);
   judge_evidence(stack, findings);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

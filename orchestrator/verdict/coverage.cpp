@@ -6,7 +6,7 @@
 
 #include "facts/toolkits.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 namespace {
 
 std::set<int> majors_of(const FatbinGroup& group) {
@@ -63,7 +63,7 @@ const FatbinGroup& best_common_group(const Binary& binary, const Machine& machin
 int ptx_needed(const FatbinGroup& group, ComputeCapability gpu) {
   std::pair<ComputeCapability, int> newest = {};
   for (const GpuImage& image : group.images) {
-    if (image.kind == CodeKind::ptx && fit(image, gpu) != Fit::no)
+    if (image.kind == CodeKind::ptx && facts::fit(image, gpu) != facts::Fit::no)
       newest = std::max(newest, {image.arch, std::max(image.ptx_version, 1)});
   }
   return newest.second;
@@ -72,9 +72,9 @@ int ptx_needed(const FatbinGroup& group, ComputeCapability gpu) {
 Support support(const FatbinGroup& group, const Machine& machine) {
   Support best = Support::none;
   for (const GpuImage& image : group.images) {
-    const Fit image_fit = fit(image, machine.gpu);
-    if (image_fit == Fit::no) continue;
-    Support offered = image_fit == Fit::yes ? Support::native : Support::unpromised;
+    const facts::Fit image_fit = facts::fit(image, machine.gpu);
+    if (image_fit == facts::Fit::no) continue;
+    Support offered = image_fit == facts::Fit::yes ? Support::native : Support::unpromised;
     if (image.kind == CodeKind::ptx) {
       const bool too_new = machine.newest_ptx && image.ptx_version > *machine.newest_ptx;
       offered = too_new ? Support::ptx_too_new : Support::jit;
@@ -116,9 +116,10 @@ const FatbinGroup& widest_group(const Binary& binary, const FatbinGroup& group) 
 std::string code_in_words(const FatbinGroup& group) {
   if (group.assumed) {
     const GpuImage& newest = group.images.back();
-    return fmt::format("at most the code that its toolkit can compile, which is for {} {}",
-                       group.images.front().name(),
-                       generation_of(newest.arch) != nullptr ? "to " + newest.name() : "and newer");
+    return fmt::format(
+        "at most the code that its toolkit can compile, which is for {} {}",
+        group.images.front().name(),
+        facts::generation_of(newest.arch) != nullptr ? "to " + newest.name() : "and newer");
   }
   Strings sass;
   Strings ptx;
@@ -132,4 +133,4 @@ std::string code_in_words(const FatbinGroup& group) {
   return "code for " + listed(sass) + (ptx.empty() ? " and no PTX" : " and PTX for " + listed(ptx));
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

@@ -5,7 +5,7 @@
 
 #include "model/binary.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 
 // What decides which code can be loaded.
 struct Machine {
@@ -39,4 +39,4 @@ const FatbinGroup& widest_group(const Binary& binary, const FatbinGroup& group);
 // "sm_37 to sm_75 and no PTX".
 std::string code_in_words(const FatbinGroup& group);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

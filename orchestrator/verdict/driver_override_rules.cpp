@@ -6,7 +6,7 @@
 #include "verdict/requirement.hpp"
 #include "verdict/rules.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 namespace {
 
 struct CompatLibrary {
@@ -16,11 +16,11 @@ struct CompatLibrary {
 };
 
 // The libcuda of the package cuda-compat, which NVIDIA's images have.
-std::optional<CompatLibrary> compat_library(const Stack& stack) {
+std::optional<CompatLibrary> compat_library(const stack::Stack& stack) {
   const FileTree& files = stack.inventory->files;
   const std::string path =
       stack.driver_library.value_or(files.resolve("/usr/local/cuda/compat/libcuda.so.1"));
-  const std::optional<Version> version = version_in_name(file_name(path));
+  const std::optional<Version> version = facts::version_in_name(file_name(path));
   if (!contains(path, "compat") || !files.exists(path) || !version || version->size() < 2)
     return std::nullopt;
   return CompatLibrary{path, *version, stack.driver_library.has_value()};
@@ -51,7 +51,7 @@ void judge_compat_library(const RuleInput& input, Findings& findings) {
        {check_names::kernels}});
 }
 
-bool is_set(const Stack& stack, const std::string& name) {
+bool is_set(const stack::Stack& stack, const std::string& name) {
   const auto variable = stack.inventory->env.find(name);
   return variable != stack.inventory->env.end() && variable->second == "1";
 }
@@ -60,7 +60,7 @@ void judge_jit_variables(const RuleInput& input, Findings& findings) {
   const bool forced = is_set(input.stack, "CUDA_FORCE_PTX_JIT");
   if (!forced && !is_set(input.stack, "CUDA_DISABLE_PTX_JIT")) return;
   const Machine machine = machine_of(input);
-  for (const Subject& subject : input.stack.subjects) {
+  for (const stack::Subject& subject : input.stack.subjects) {
     if (subject.binary->fatbins.empty() || stakes(input.stack, subject) != Severity::fail) continue;
     FatbinGroup group = *needed_groups(subject, machine).front();
     if (!runs(support(group, machine))) continue;
@@ -75,7 +75,7 @@ void judge_jit_variables(const RuleInput& input, Findings& findings) {
                         SubjectKind::variable,
                         name,
                         fmt::format("{}=1 rules out the only code that {} has for {}.", name,
-                                    Stack::shown(subject.path), input.gpu.capability.sm()),
+                                    stack::Stack::shown(subject.path), input.gpu.capability.sm()),
                         UnsetVariable{name},
                         {CheckStep(check_names::modules, subject.path)}});
     return;
@@ -95,4 +95,4 @@ void judge_driver_overrides(const RuleInput& input, Findings& findings) {
   judge_jit_variables(input, findings);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

@@ -7,19 +7,19 @@
 #include "verdict/requirement.hpp"
 #include "verdict/rules.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 namespace {
 
 // With no runtime to go by, the architectures and cubin formats show how new the toolkit was at
 // least.
-std::optional<Version> toolkit_in_use(const Stack& stack) {
+std::optional<Version> toolkit_in_use(const stack::Stack& stack) {
   std::optional<Version> cuda = stack.cuda;
   if (stack.gpu_framework() != nullptr || cuda) return cuda;
-  for (const Subject& subject : stack.subjects) {
-    if (subject.role == Role::unused) continue;
+  for (const stack::Subject& subject : stack.subjects) {
+    if (subject.role == stack::Role::unused) continue;
     for (const FatbinGroup& group : subject.binary->fatbins) {
       for (const GpuImage& image : group.images) {
-        if (const Generation* generation = generation_of(image.arch))
+        if (const facts::Generation* generation = facts::generation_of(image.arch))
           cuda = std::max(cuda, std::optional(generation->first_cuda));
         if (image.new_abi && image.arch.number < 100) cuda = std::max(cuda, Version::parse("13.0"));
       }
@@ -36,24 +36,25 @@ struct Runtime {
   bool at_least = false;
 };
 
-std::vector<Runtime> runtimes_of(const Stack& stack) {
+std::vector<Runtime> runtimes_of(const stack::Stack& stack) {
   std::vector<Runtime> runtimes;
-  const InstalledFramework* first = stack.gpu_framework();
+  const stack::InstalledFramework* first = stack.gpu_framework();
   if (const std::optional<Version> cuda = toolkit_in_use(stack)) {
     runtimes.push_back({first != nullptr ? first->title() : "This environment", *cuda,
                         first != nullptr ? first->facts->name : check_names::cudart, !stack.cuda});
   }
-  for (const InstalledFramework& other : stack.frameworks) {
+  for (const stack::InstalledFramework& other : stack.frameworks) {
     if (&other != first && other.has_gpu_code && other.cuda && other.cuda != stack.cuda)
       runtimes.push_back({other.title(), *other.cuda, other.facts->name});
   }
   return runtimes;
 }
 
-void judge_gpu_support(const RuleInput& input, const Generation& generation, Findings& findings) {
+void judge_gpu_support(const RuleInput& input, const facts::Generation& generation,
+                       Findings& findings) {
   if (!input.driver) return;
   const std::string driver = "driver " + input.driver->text();
-  if (!driver_reaches(*input.driver, generation.first_driver)) {
+  if (!facts::driver_reaches(*input.driver, generation.first_driver)) {
     findings.push_back(
         {Rule::driver_for_gpu,
          Cause::driver_too_old,
@@ -65,8 +66,8 @@ void judge_gpu_support(const RuleInput& input, const Generation& generation, Fin
                      generation.first_driver.text()),
          UpdateDriver{working_drivers(input).lowest},
          {check_names::kernels}});
-  } else if (const auto first = first_driver_of_model(input.gpu.model);
-             first && !driver_reaches(*input.driver, *first)) {
+  } else if (const auto first = facts::first_driver_of_model(input.gpu.model);
+             first && !facts::driver_reaches(*input.driver, *first)) {
     findings.push_back(
         {Rule::driver_for_gpu,
          Cause::driver_too_old,
@@ -76,7 +77,7 @@ void judge_gpu_support(const RuleInput& input, const Generation& generation, Fin
          fmt::format("No driver before branch {} lists the {}.", first->text(), input.gpu.model),
          UpdateDriver{first},
          {check_names::kernels}});
-  } else if (generation.last_branch && branch_of(*input.driver) > *generation.last_branch) {
+  } else if (generation.last_branch && facts::branch_of(*input.driver) > *generation.last_branch) {
     findings.push_back(
         {Rule::driver_for_gpu,
          Cause::gpu_too_old,
@@ -91,8 +92,8 @@ void judge_gpu_support(const RuleInput& input, const Generation& generation, Fin
 }
 
 void judge_unknown_gpu(const RuleInput& input, Findings& findings) {
-  const Version first = first_driver_of(input.gpu.capability);
-  if (!input.driver || driver_reaches(*input.driver, first)) return;
+  const Version first = facts::first_driver_of(input.gpu.capability);
+  if (!input.driver || facts::driver_reaches(*input.driver, first)) return;
   findings.push_back(
       {Rule::driver_for_gpu,
        Cause::driver_too_old,
@@ -102,25 +103,26 @@ void judge_unknown_gpu(const RuleInput& input, Findings& findings) {
        fmt::format(
            "Driver {} is older than this GPU: envmatrix's tables, which end at CUDA {}, have "
            "no {} before branch {}.",
-           input.driver->text(), toolkits().back().cuda.text(), input.gpu.capability.sm(),
+           input.driver->text(), facts::toolkits().back().cuda.text(), input.gpu.capability.sm(),
            first.text()),
        fmt::format("Update the driver to one that lists this GPU: {} at the least.",
                    working_drivers(input).lowest.text()),
        {check_names::kernels}});
 }
 
-void judge_toolkit_floor(const RuleInput& input, const Generation* generation,
+void judge_toolkit_floor(const RuleInput& input, const facts::Generation* generation,
                          const Runtime& runtime, Findings& findings) {
-  const Version lowest = lowest_driver(runtime.cuda, input.driver);
-  const bool beyond_tables = runtime.cuda.major() > toolkits().back().cuda.major();
+  const Version lowest = facts::lowest_driver(runtime.cuda, input.driver);
+  const bool beyond_tables = runtime.cuda.major() > facts::toolkits().back().cuda.major();
   const std::string needs = fmt::format(
       "{} is built for CUDA {}{}, which needs {}", runtime.title, runtime.cuda.text(),
       runtime.at_least ? " or newer" : "",
-      beyond_tables ? fmt::format("a driver newer than {}", toolkits().back().linux_driver.major())
-                    : fmt::format("driver {} or newer", lowest.text()));
+      beyond_tables
+          ? fmt::format("a driver newer than {}", facts::toolkits().back().linux_driver.major())
+          : fmt::format("driver {} or newer", lowest.text()));
   const std::string subject = "CUDA " + runtime.cuda.text();
   if (generation != nullptr && generation->last_branch &&
-      branch_of(lowest) > *generation->last_branch) {
+      facts::branch_of(lowest) > *generation->last_branch) {
     findings.push_back({Rule::driver_for_toolkit,
                         Cause::gpu_too_old,
                         Severity::fail,
@@ -130,7 +132,7 @@ void judge_toolkit_floor(const RuleInput& input, const Generation* generation,
                                     *generation->last_branch),
                         fix_by_older_build(input, runtime.check),
                         {runtime.check}});
-  } else if (input.driver && !driver_reaches(*input.driver, lowest)) {
+  } else if (input.driver && !facts::driver_reaches(*input.driver, lowest)) {
     Finding finding = {Rule::driver_for_toolkit,
                        Cause::driver_too_old,
                        Severity::fail,
@@ -158,7 +160,7 @@ void judge_toolkit_floor(const RuleInput& input, const Generation* generation,
                         "Measure on the GPU, or update envmatrix.",
                         {runtime.check}});
   } else if (input.driver && runtime.at_least &&
-             !driver_reaches(*input.driver, lowest_driver(Version(12, 0)))) {
+             !facts::driver_reaches(*input.driver, facts::lowest_driver(Version(12, 0)))) {
     findings.push_back(
         {Rule::driver_for_toolkit,
          Cause::driver_too_old,
@@ -193,8 +195,8 @@ Variables requirements_of(const Variables& env) {
 }
 
 Requirement evaluate_on(const std::string& expression, const Gpu& gpu, const Version& driver) {
-  const Version cuda = cuda_reported_by(driver).value_or(
-      driver < toolkits().front().linux_driver ? Version() : Version(99, 0));
+  const Version cuda = facts::cuda_reported_by(driver).value_or(
+      driver < facts::toolkits().front().linux_driver ? Version() : Version(99, 0));
   const Version exact = driver.size() == 1 ? Version(driver.major(), 999) : driver;
   return evaluate_requirement(expression, {cuda, exact, gpu.capability, possible_brands(gpu)});
 }
@@ -202,14 +204,15 @@ Requirement evaluate_on(const std::string& expression, const Gpu& gpu, const Ver
 // The oldest branch from which every later one meets the requirement.
 std::optional<Version> driver_meeting(const std::string& expression, const Gpu& gpu) {
   std::optional<Version> oldest;
-  for (auto toolkit = toolkits().rbegin(); toolkit != toolkits().rend(); ++toolkit) {
+  for (auto toolkit = facts::toolkits().rbegin(); toolkit != facts::toolkits().rend(); ++toolkit) {
     if (evaluate_on(expression, gpu, toolkit->linux_driver) != Requirement::met) break;
     oldest = toolkit->linux_driver;
   }
   return oldest;
 }
 
-void judge_requirements(const RuleInput& input, const Generation* generation, Findings& findings) {
+void judge_requirements(const RuleInput& input, const facts::Generation* generation,
+                        Findings& findings) {
   const Version newest(generation != nullptr ? generation->last_branch.value_or(9999) : 9999, 999);
   for (const auto& [name, expression] : requirements_of(input.stack.inventory->env)) {
     const Requirement outcome = evaluate_on(expression, input.gpu, input.driver.value_or(newest));
@@ -251,7 +254,7 @@ void judge_requirements(const RuleInput& input, const Generation* generation, Fi
 }  // namespace
 
 void judge_driver(const RuleInput& input, Findings& findings) {
-  const Generation* generation = generation_of(input.gpu.capability);
+  const facts::Generation* generation = facts::generation_of(input.gpu.capability);
   if (generation != nullptr && generation->tegra) return;
   for (const Runtime& runtime : runtimes_of(input.stack))
     judge_toolkit_floor(input, generation, runtime, findings);
@@ -265,21 +268,23 @@ void judge_driver(const RuleInput& input, Findings& findings) {
 
 DriverRange working_drivers(const RuleInput& input) {
   DriverRange range;
-  range.lowest = first_driver_of(input.gpu.capability);
-  if (const Generation* generation = generation_of(input.gpu.capability))
+  range.lowest = facts::first_driver_of(input.gpu.capability);
+  if (const facts::Generation* generation = facts::generation_of(input.gpu.capability))
     range.last_branch = generation->last_branch;
   const auto raise_to = [&](const Version& driver) {
     range.lowest = std::max(range.lowest, driver);
   };
-  raise_to(first_driver_of_model(input.gpu.model).value_or(Version()));
-  for (const Runtime& runtime : runtimes_of(input.stack)) raise_to(lowest_driver(runtime.cuda));
+  raise_to(facts::first_driver_of_model(input.gpu.model).value_or(Version()));
+  for (const Runtime& runtime : runtimes_of(input.stack))
+    raise_to(facts::lowest_driver(runtime.cuda));
   const Machine any_driver = {input.gpu.capability};
-  for (const Subject& subject : input.stack.subjects) {
+  for (const stack::Subject& subject : input.stack.subjects) {
     if (subject.binary->fatbins.empty() || stakes(input.stack, subject) != Severity::fail) continue;
     for (const FatbinGroup* group : needed_groups(subject, any_driver)) {
       if (support(*group, any_driver) != Support::jit) continue;
-      const Toolkit* toolkit = first_toolkit_with_ptx(ptx_needed(*group, input.gpu.capability));
-      raise_to(toolkit != nullptr ? toolkit->linux_driver : first_driver_beyond_tables());
+      const facts::Toolkit* toolkit =
+          facts::first_toolkit_with_ptx(ptx_needed(*group, input.gpu.capability));
+      raise_to(toolkit != nullptr ? toolkit->linux_driver : facts::first_driver_beyond_tables());
     }
   }
   for (const auto& [name, expression] : requirements_of(input.stack.inventory->env)) {
@@ -288,4 +293,4 @@ DriverRange working_drivers(const RuleInput& input) {
   return range;
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

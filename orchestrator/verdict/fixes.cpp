@@ -2,16 +2,16 @@
 
 #include <fmt/core.h>
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 namespace {
 
-std::string framework_to_change(const Stack& stack, const std::string& owner) {
+std::string framework_to_change(const stack::Stack& stack, const std::string& owner) {
   if (stack.framework_named(owner) != nullptr) return owner;
   return stack.frameworks.empty() ? "" : stack.frameworks.front().facts->name;
 }
 
 // From CUDA 13, only the libraries that are released apart from the toolkit keep a suffix.
-std::string wheel_of(const LibraryFamily& family, const Version& cuda) {
+std::string wheel_of(const facts::LibraryFamily& family, const Version& cuda) {
   if (cuda.major() >= 13 && !family.keeps_suffix) return std::string(family.wheel);
   return fmt::format("{}-cu{}", family.wheel, cuda.major());
 }
@@ -19,7 +19,7 @@ std::string wheel_of(const LibraryFamily& family, const Version& cuda) {
 }  // namespace
 
 Remedy fix_by_newer_build(const RuleInput& input, const std::string& owner) {
-  const Generation* generation = generation_of(input.gpu.capability);
+  const facts::Generation* generation = facts::generation_of(input.gpu.capability);
   ChangeBuild change = {framework_to_change(input.stack, owner)};
   if (generation == nullptr || input.stack.cuda >= generation->first_cuda) {
     change.code_for = input.gpu.capability;
@@ -30,15 +30,16 @@ Remedy fix_by_newer_build(const RuleInput& input, const std::string& owner) {
 }
 
 Remedy fix_by_older_build(const RuleInput& input, const std::string& owner) {
-  const Generation* generation = generation_of(input.gpu.capability);
+  const facts::Generation* generation = facts::generation_of(input.gpu.capability);
   return ChangeBuild{.framework = framework_to_change(input.stack, owner),
                      .code_for = input.gpu.capability,
                      .newest_cuda = generation != nullptr ? generation->last_cuda : std::nullopt};
 }
 
 Remedy fix_by_keeping_driver(const RuleInput& input, const std::string& owner) {
-  const Generation* generation = generation_of(input.gpu.capability);
-  const Toolkit* supported = input.driver ? toolkit_of_driver(*input.driver) : nullptr;
+  const facts::Generation* generation = facts::generation_of(input.gpu.capability);
+  const facts::Toolkit* supported =
+      input.driver ? facts::toolkit_of_driver(*input.driver) : nullptr;
   if (supported == nullptr || (generation != nullptr && supported->cuda < generation->first_cuda))
     return {};
   const int major = supported->cuda.major();
@@ -48,12 +49,12 @@ Remedy fix_by_keeping_driver(const RuleInput& input, const std::string& owner) {
           .newest_cuda = major >= 11 ? Version(std::to_string(major)) : supported->cuda});
 }
 
-Remedy fix_by_older_library(const RuleInput& input, const LibraryFamily& family) {
-  const Generation* generation = generation_of(input.gpu.capability);
+Remedy fix_by_older_library(const RuleInput& input, const facts::LibraryFamily& family) {
+  const facts::Generation* generation = facts::generation_of(input.gpu.capability);
   const std::optional<Version>& cuda = input.stack.cuda;
   const auto library = input.stack.libraries.find(std::string(family.name));
-  const InstalledFramework* framework = input.stack.gpu_framework();
-  const Toolkit* toolkit = cuda ? toolkit_of(*cuda) : nullptr;
+  const stack::InstalledFramework* framework = input.stack.gpu_framework();
+  const facts::Toolkit* toolkit = cuda ? facts::toolkit_of(*cuda) : nullptr;
   const bool dropped = family.drops_from && input.gpu.capability < family.oldest_gpu &&
                        library != input.stack.libraries.end() &&
                        library->second.version >= family.drops_from;
@@ -64,24 +65,24 @@ Remedy fix_by_older_library(const RuleInput& input, const LibraryFamily& family)
   return PinPackage{wheel_of(family, *cuda), std::string(family.last_release)};
 }
 
-Remedy fix_by_rebuilding(const RuleInput& input, const Subject& subject) {
+Remedy fix_by_rebuilding(const RuleInput& input, const stack::Subject& subject) {
   ComputeCapability arch = input.gpu.capability;
-  const Generation* generation = generation_of(arch);
-  const InstalledFramework* framework = input.stack.gpu_framework();
+  const facts::Generation* generation = facts::generation_of(arch);
+  const stack::InstalledFramework* framework = input.stack.gpu_framework();
   // An extension must be built with its framework's toolkit, which may know only an earlier member
   // of the GPU's family. That code runs as well.
-  const Toolkit* toolkit =
-      framework != nullptr && framework->cuda ? toolkit_of(*framework->cuda) : nullptr;
+  const facts::Toolkit* toolkit =
+      framework != nullptr && framework->cuda ? facts::toolkit_of(*framework->cuda) : nullptr;
   bool by_ptx = false;
   if (toolkit != nullptr && toolkit->newest < arch) {
-    for (const Generation& known : generations()) {
+    for (const facts::Generation& known : facts::generations()) {
       if (!known.tegra && known.capability <= toolkit->newest) arch = known.capability;
     }
     by_ptx = arch.major() != input.gpu.capability.major();
   }
   Rebuild rebuild = {subject.owner.empty() ? std::string(file_name(subject.path)) : subject.owner,
                      {by_ptx ? CodeKind::ptx : CodeKind::sass, arch}};
-  for (const Framework& one : frameworks()) {
+  for (const facts::Framework& one : facts::frameworks()) {
     const bool built_on_it = input.stack.framework_named(one.name) != nullptr ||
                              (one.has_cxx_extensions && !subject.binary->torch_imports.empty());
     if (built_on_it && rebuild.variable.empty()) rebuild.variable = one.architecture_variable;
@@ -96,11 +97,12 @@ Remedy fix_by_rebuilding(const RuleInput& input, const Subject& subject) {
   return rebuild;
 }
 
-Remedy fix_by_installing(const Stack& stack, const std::string& soname) {
-  const LibraryFamily* family = library_family(soname);
+Remedy fix_by_installing(const stack::Stack& stack, const std::string& soname) {
+  const facts::LibraryFamily* family = facts::library_family(soname);
   if (family == nullptr || family->wheel.empty()) return InstallLibrary{soname};
-  InstallLibrary install = {std::string(family->title),
-                            cuda_of_runtime(soname) ? cuda_of_runtime(soname) : stack.cuda};
+  InstallLibrary install = {std::string(family->title), facts::cuda_of_runtime(soname)
+                                                            ? facts::cuda_of_runtime(soname)
+                                                            : stack.cuda};
   if (!install.cuda) return install;
   if (install.cuda->major() >= 11) {
     install.wheel = wheel_of(*family, *install.cuda);
@@ -108,7 +110,7 @@ Remedy fix_by_installing(const Stack& stack, const std::string& soname) {
     install.conda = {"cudatoolkit=" + install.cuda->text()};
   }
   // cuDNN has major versions of its own for each CUDA.
-  const std::optional<Version> version = version_in_name(soname);
+  const std::optional<Version> version = facts::version_in_name(soname);
   if (family->name != "cudnn" || !version) return install;
   if (install.conda.empty()) {
     install.wheel += fmt::format("=={}.*", version->major());
@@ -118,7 +120,7 @@ Remedy fix_by_installing(const Stack& stack, const std::string& soname) {
   return install;
 }
 
-Remedy fix_by_host_compiler(const Toolkit& toolkit) {
+Remedy fix_by_host_compiler(const facts::Toolkit& toolkit) {
   return Advice{fmt::format("Install g++ {}, the newest that CUDA {} supports, and build with it.",
                             toolkit.newest_gcc, toolkit.cuda.text()),
                 fmt::format("export CC=gcc-{0} CXX=g++-{0} NVCC_PREPEND_FLAGS='-ccbin g++-{0}'",
@@ -130,4 +132,4 @@ Remedy fix_by_keeping_jit_cache() {
                      "Keep what the driver compiles, with CUDA_CACHE_PATH on a lasting folder."};
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

@@ -8,11 +8,11 @@
 #include "model/target.hpp"
 #include "stack/stack.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 
 // One environment on one named GPU: what every rule is asked about.
 struct RuleInput {
-  const Stack& stack;
+  const stack::Stack& stack;
   const Gpu& gpu;
   std::optional<Version> driver;
 };
@@ -25,12 +25,12 @@ Remedy fix_by_older_build(const RuleInput& input, const std::string& owner = "")
 Remedy fix_by_keeping_driver(const RuleInput& input, const std::string& owner);
 // The library's last release for this GPU. Empty if it has not dropped the GPU, or has no such
 // wheel.
-Remedy fix_by_older_library(const RuleInput& input, const LibraryFamily& family);
-Remedy fix_by_rebuilding(const RuleInput& input, const Subject& subject);
-Remedy fix_by_installing(const Stack& stack, const std::string& soname);
+Remedy fix_by_older_library(const RuleInput& input, const facts::LibraryFamily& family);
+Remedy fix_by_rebuilding(const RuleInput& input, const stack::Subject& subject);
+Remedy fix_by_installing(const stack::Stack& stack, const std::string& soname);
 // The newest g++ that the toolkit takes.
-Remedy fix_by_host_compiler(const Toolkit& toolkit);
+Remedy fix_by_host_compiler(const facts::Toolkit& toolkit);
 // For PTX that takes long to compile.
 Remedy fix_by_keeping_jit_cache();
 
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

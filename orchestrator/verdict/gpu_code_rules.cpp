@@ -9,15 +9,15 @@
 #include "verdict/check_names.hpp"
 #include "verdict/rules.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 namespace {
 
 // Compiling this much PTX takes long enough to be mistaken for a hang.
 constexpr uint64_t slow_jit_bytes = uint64_t{8} << 20U;
 
-bool may_hold_tuned_code(const Subject& subject) {
-  return subject.role == Role::framework || subject.family != nullptr ||
-         subject.binary->holds_vendor_code || is_framework_library(subject.path);
+bool may_hold_tuned_code(const stack::Subject& subject) {
+  return subject.role == stack::Role::framework || subject.family != nullptr ||
+         subject.binary->holds_vendor_code || facts::is_framework_library(subject.path);
 }
 
 bool gpu_is_older(const FatbinGroup& group, ComputeCapability gpu) {
@@ -28,7 +28,7 @@ bool gpu_is_older(const FatbinGroup& group, ComputeCapability gpu) {
          });
 }
 
-CheckSteps disproof_of(const Subject& subject) {
+CheckSteps disproof_of(const stack::Subject& subject) {
   return {CheckStep(check_names::modules, subject.path)};
 }
 
@@ -38,14 +38,16 @@ uint64_t count_fatbins(const Binary& binary) {
   return count;
 }
 
-Finding ptx_finding(const RuleInput& input, const Subject& subject, const FatbinGroup& group) {
+Finding ptx_finding(const RuleInput& input, const stack::Subject& subject,
+                    const FatbinGroup& group) {
   const int version = ptx_needed(group, input.gpu.capability);
-  const Toolkit* toolkit = first_toolkit_with_ptx(version);
-  const std::string shown = Stack::shown(subject.path);
-  const Remedy by_building = subject.role == Role::framework || subject.role == Role::vendor
-                                 ? fix_by_newer_build(input, subject.owner)
-                                 : fix_by_rebuilding(input, subject);
-  const Generation* generation = generation_of(input.gpu.capability);
+  const facts::Toolkit* toolkit = facts::first_toolkit_with_ptx(version);
+  const std::string shown = stack::Stack::shown(subject.path);
+  const Remedy by_building =
+      subject.role == stack::Role::framework || subject.role == stack::Role::vendor
+          ? fix_by_newer_build(input, subject.owner)
+          : fix_by_rebuilding(input, subject);
+  const facts::Generation* generation = facts::generation_of(input.gpu.capability);
   const bool can_update =
       input.driver &&
       (generation == nullptr || !generation->last_branch ||
@@ -56,11 +58,11 @@ Finding ptx_finding(const RuleInput& input, const Subject& subject, const Fatbin
       Rule::ptx_version,
       Cause::ptx_too_new,
       stakes(input.stack, subject),
-      kind_of(subject),
+      stack::kind_of(subject),
       shown,
       fmt::format(
           "{} has no machine code for {}, and its PTX (version {}{}) is newer than {} can compile.",
-          shown, input.gpu.capability.sm(), ptx_version_text(version),
+          shown, input.gpu.capability.sm(), facts::ptx_version_text(version),
           toolkit != nullptr ? ", from CUDA " + toolkit->cuda.text() : "",
           input.driver ? "driver " + input.driver->text() : "the last driver for this GPU"),
       can_update ? update : by_building,
@@ -69,20 +71,21 @@ Finding ptx_finding(const RuleInput& input, const Subject& subject, const Fatbin
       can_update ? Remedy(KeepDriver()).then(by_building) : Remedy()};
 }
 
-Finding jit_finding(const RuleInput& input, const Subject& subject, const Machine& machine) {
+Finding jit_finding(const RuleInput& input, const stack::Subject& subject, const Machine& machine) {
   uint64_t bytes = 0;
   for (const FatbinGroup& group : subject.binary->fatbins) {
     if (support(group, machine) == Support::jit) bytes += group.ptx_bytes;
   }
   const bool slow =
-      bytes >= slow_jit_bytes || (subject.role == Role::framework && subject.principal);
-  const std::string shown = Stack::shown(subject.path);
-  const bool rebuildable = subject.role != Role::framework && subject.role != Role::vendor;
+      bytes >= slow_jit_bytes || (subject.role == stack::Role::framework && subject.principal);
+  const std::string shown = stack::Stack::shown(subject.path);
+  const bool rebuildable =
+      subject.role != stack::Role::framework && subject.role != stack::Role::vendor;
   return {
       Rule::ptx_jit,
       Cause::jit_slow,
       slow && stakes(input.stack, subject) == Severity::fail ? Severity::warn : Severity::note,
-      kind_of(subject),
+      stack::kind_of(subject),
       shown,
       fmt::format("{} has no machine code for {}, so the driver compiles its PTX{} on first use{}.",
                   shown, input.gpu.capability.sm(),
@@ -95,7 +98,7 @@ Finding jit_finding(const RuleInput& input, const Subject& subject, const Machin
 }
 
 // NVIDIA's linker then refuses the fatbin. What the driver does is not documented.
-std::optional<Finding> mixed_ptx_finding(const RuleInput& input, const Subject& subject,
+std::optional<Finding> mixed_ptx_finding(const RuleInput& input, const stack::Subject& subject,
                                          const Machine& machine) {
   if (!machine.newest_ptx) return std::nullopt;
   for (const FatbinGroup* group : needed_groups(subject, machine)) {
@@ -111,7 +114,7 @@ std::optional<Finding> mixed_ptx_finding(const RuleInput& input, const Subject& 
   return std::nullopt;
 }
 
-std::optional<Finding> gap_finding(const RuleInput& input, const Subject& subject,
+std::optional<Finding> gap_finding(const RuleInput& input, const stack::Subject& subject,
                                    const Machine& machine) {
   uint64_t gaps = 0;
   const FatbinGroup* example = nullptr;
@@ -120,62 +123,63 @@ std::optional<Finding> gap_finding(const RuleInput& input, const Subject& subjec
     gaps += group->count;
     example = group;
   }
-  if (example == nullptr || subject.role == Role::vendor || subject.role == Role::unused)
+  if (example == nullptr || subject.role == stack::Role::vendor ||
+      subject.role == stack::Role::unused)
     return std::nullopt;
-  const std::string shown = Stack::shown(subject.path);
+  const std::string shown = stack::Stack::shown(subject.path);
   return Finding{Rule::fatbin_gaps,
                  Cause::partial_coverage,
                  Severity::warn,
-                 kind_of(subject),
+                 stack::kind_of(subject),
                  shown,
                  fmt::format("{} of the {} fatbins in {} cannot run on {} (one has {}). Their "
                              "kernels fail when called.",
                              gaps, count_fatbins(*subject.binary), shown, input.gpu.capability.sm(),
                              code_in_words(*example)),
-                 subject.role == Role::framework ? fix_by_newer_build(input, subject.owner)
-                                                 : fix_by_rebuilding(input, subject),
+                 subject.role == stack::Role::framework ? fix_by_newer_build(input, subject.owner)
+                                                        : fix_by_rebuilding(input, subject),
                  disproof_of(subject)};
 }
 
 // nvcc's zstd compression is documented to need a driver of CUDA 12.4. That the flag in the entry
 // means the same is an inference, so this is never a failure.
-std::optional<Finding> compression_finding(const RuleInput& input, const Subject& subject,
+std::optional<Finding> compression_finding(const RuleInput& input, const stack::Subject& subject,
                                            const FatbinGroup& group) {
   const Version first_driver(550, 0);
   const bool readable = std::ranges::any_of(group.images, [&](const GpuImage& image) {
-    return !image.zstd && fit(image, input.gpu.capability) != Fit::no;
+    return !image.zstd && facts::fit(image, input.gpu.capability) != facts::Fit::no;
   });
-  if (readable || !input.driver || *input.driver >= first_driver || subject.role == Role::vendor ||
-      stakes(input.stack, subject) != Severity::fail) {
+  if (readable || !input.driver || *input.driver >= first_driver ||
+      subject.role == stack::Role::vendor || stakes(input.stack, subject) != Severity::fail) {
     return std::nullopt;
   }
-  const std::string shown = Stack::shown(subject.path);
+  const std::string shown = stack::Stack::shown(subject.path);
   return Finding{Rule::fatbin_compression,
                  Cause::driver_too_old,
                  Severity::warn,
-                 kind_of(subject),
+                 stack::kind_of(subject),
                  shown,
                  fmt::format("The code in {} is compressed with zstd, which drivers before 550 may "
                              "refuse with \"device "
                              "kernel image is invalid\".",
                              shown),
-                 UpdateDriver{toolkit_of(Version(12, 4))->linux_driver},
+                 UpdateDriver{facts::toolkit_of(Version(12, 4))->linux_driver},
                  disproof_of(subject)};
 }
 
-void judge_file(const RuleInput& input, const Subject& subject, const Machine& machine,
+void judge_file(const RuleInput& input, const stack::Subject& subject, const Machine& machine,
                 Findings& findings) {
   const FatbinGroup& deciding = *needed_groups(subject, machine).front();
   const Support level = support(deciding, machine);
-  const std::string shown = Stack::shown(subject.path);
+  const std::string shown = stack::Stack::shown(subject.path);
   if (level == Support::none) {
     findings.push_back(no_code_finding(input, subject));
   } else if (level == Support::ptx_too_new) {
     findings.push_back(ptx_finding(input, subject, deciding));
   } else if (level == Support::unpromised) {
     if (stakes(input.stack, subject) != Severity::fail) return;
-    findings.push_back({Rule::tegra_code, Cause::no_evidence, Severity::note, kind_of(subject),
-                        shown,
+    findings.push_back({Rule::tegra_code, Cause::no_evidence, Severity::note,
+                        stack::kind_of(subject), shown,
                         fmt::format("{} has {}. NVIDIA does not promise that code for another "
                                     "architecture runs on or from "
                                     "Tegra, even within a generation.",
@@ -183,15 +187,16 @@ void judge_file(const RuleInput& input, const Subject& subject, const Machine& m
                         fmt::format("Use a build with code for {}, or measure on the device.",
                                     input.gpu.capability.sm()),
                         disproof_of(subject)});
-  } else if (subject.role != Role::unused) {
+  } else if (subject.role != stack::Role::unused) {
     if (auto mixed = mixed_ptx_finding(input, subject, machine))
       findings.push_back(std::move(*mixed));
     if (level == Support::jit) findings.push_back(jit_finding(input, subject, machine));
-    const bool beyond_tables = level == Support::jit && input.driver && !machine.newest_ptx &&
-                               first_toolkit_with_ptx(ptx_needed(deciding, machine.gpu)) == nullptr;
+    const bool beyond_tables =
+        level == Support::jit && input.driver && !machine.newest_ptx &&
+        facts::first_toolkit_with_ptx(ptx_needed(deciding, machine.gpu)) == nullptr;
     if (beyond_tables && stakes(input.stack, subject) == Severity::fail) {
       findings.push_back(
-          {Rule::ptx_version, Cause::no_evidence, Severity::note, kind_of(subject), shown,
+          {Rule::ptx_version, Cause::no_evidence, Severity::note, stack::kind_of(subject), shown,
            fmt::format("{} runs only by PTX, and both that and driver {} are newer than "
                        "envmatrix's tables.",
                        shown, input.driver->text()),
@@ -203,10 +208,10 @@ void judge_file(const RuleInput& input, const Subject& subject, const Machine& m
   }
 }
 
-bool goes_with(const Subject& subject, const std::set<std::string>& frameworks,
-               const Stack& stack) {
+bool goes_with(const stack::Subject& subject, const std::set<std::string>& frameworks,
+               const stack::Stack& stack) {
   return std::ranges::any_of(frameworks, [&](const std::string& name) {
-    return subject.role == Role::vendor
+    return subject.role == stack::Role::vendor
                ? subject.owner == name
                : has(stack.framework_named(name)->facts->companions, subject.owner);
   });
@@ -214,14 +219,14 @@ bool goes_with(const Subject& subject, const std::set<std::string>& frameworks,
 
 void note_tuned_gaps(const RuleInput& input, const Machine& machine, Findings& findings) {
   Strings files;
-  for (const Subject& subject : input.stack.subjects) {
-    if (subject.role == Role::unused || subject.binary->fatbins.empty() ||
+  for (const stack::Subject& subject : input.stack.subjects) {
+    if (subject.role == stack::Role::unused || subject.binary->fatbins.empty() ||
         !may_hold_tuned_code(subject))
       continue;
     const auto group_runs = [&](const FatbinGroup& group) { return runs(support(group, machine)); };
     if (group_runs(*needed_groups(subject, machine).front()) &&
         !std::ranges::all_of(subject.binary->fatbins, group_runs)) {
-      files.push_back(Stack::shown(subject.path));
+      files.push_back(stack::Stack::shown(subject.path));
     }
   }
   if (files.empty()) return;
@@ -240,15 +245,16 @@ void note_tuned_gaps(const RuleInput& input, const Machine& machine, Findings& f
 
 Machine machine_of(const RuleInput& input) {
   std::optional<Version> driver = input.driver;
-  const Generation* generation = generation_of(input.gpu.capability);
+  const facts::Generation* generation = facts::generation_of(input.gpu.capability);
   if (!driver && generation != nullptr && generation->last_branch)
     driver = Version(*generation->last_branch, 0);
-  const Toolkit* toolkit = driver ? toolkit_of_driver(*driver) : nullptr;
+  const facts::Toolkit* toolkit = driver ? facts::toolkit_of_driver(*driver) : nullptr;
   return {input.gpu.capability,
           toolkit != nullptr ? std::optional(toolkit->ptx_version) : std::nullopt};
 }
 
-std::vector<const FatbinGroup*> needed_groups(const Subject& subject, const Machine& machine) {
+std::vector<const FatbinGroup*> needed_groups(const stack::Subject& subject,
+                                              const Machine& machine) {
   const Binary& binary = *subject.binary;
   std::vector<const FatbinGroup*> groups;
   if (may_hold_tuned_code(subject)) {
@@ -269,46 +275,49 @@ std::vector<const FatbinGroup*> needed_groups(const Subject& subject, const Mach
   return groups;
 }
 
-Severity stakes(const Stack& stack, const Subject& subject) {
+Severity stakes(const stack::Stack& stack, const stack::Subject& subject) {
   switch (subject.role) {
-    case Role::framework:
+    case stack::Role::framework:
       return subject.principal ? Severity::fail : Severity::warn;
-    case Role::extension:
-    case Role::standalone:
+    case stack::Role::extension:
+    case stack::Role::standalone:
       return Severity::fail;
-    case Role::plugin:
+    case stack::Role::plugin:
       return stack.frameworks.empty() ? Severity::fail : Severity::warn;
-    case Role::unused:
+    case stack::Role::unused:
       return Severity::note;
-    case Role::vendor:
+    case stack::Role::vendor:
       break;
   }
   if (!subject.principal) return Severity::note;
-  const bool nothing_greater = std::ranges::none_of(stack.subjects, [&](const Subject& other) {
-    return !other.binary->fatbins.empty() && other.role != Role::unused &&
-           (other.role != Role::vendor || other.family->importance < subject.family->importance);
-  });
-  if (nothing_greater || subject.family->importance == Importance::essential) return Severity::fail;
-  return subject.family->importance == Importance::common ? Severity::warn : Severity::note;
+  const bool nothing_greater =
+      std::ranges::none_of(stack.subjects, [&](const stack::Subject& other) {
+        return !other.binary->fatbins.empty() && other.role != stack::Role::unused &&
+               (other.role != stack::Role::vendor ||
+                other.family->importance < subject.family->importance);
+      });
+  if (nothing_greater || subject.family->importance == facts::Importance::essential)
+    return Severity::fail;
+  return subject.family->importance == facts::Importance::common ? Severity::warn : Severity::note;
 }
 
-Finding no_code_finding(const RuleInput& input, const Subject& subject) {
+Finding no_code_finding(const RuleInput& input, const stack::Subject& subject) {
   const FatbinGroup& group = *needed_groups(subject, machine_of(input)).front();
   const bool older = gpu_is_older(group, input.gpu.capability);
-  const std::string shown = Stack::shown(subject.path);
+  const std::string shown = stack::Stack::shown(subject.path);
   Finding finding = {
       Rule::gpu_code,
       older ? Cause::gpu_too_old : Cause::gpu_too_new,
       stakes(input.stack, subject),
-      kind_of(subject),
+      stack::kind_of(subject),
       shown,
       fmt::format("{} has {}.", shown, code_in_words(group)),
       older ? fix_by_older_build(input, subject.owner) : fix_by_newer_build(input, subject.owner),
       disproof_of(subject)};
-  if (subject.role == Role::extension || subject.role == Role::plugin)
+  if (subject.role == stack::Role::extension || subject.role == stack::Role::plugin)
     finding.cause = Cause::extension_arch;
   if (finding.cause == Cause::extension_arch ||
-      (subject.role == Role::standalone && !may_hold_tuned_code(subject))) {
+      (subject.role == stack::Role::standalone && !may_hold_tuned_code(subject))) {
     finding.fix = fix_by_rebuilding(input, subject);
   }
   for (const GpuImage& image : group.images) {
@@ -320,7 +329,7 @@ Finding no_code_finding(const RuleInput& input, const Subject& subject) {
       finding.fix = std::move(pin);
   }
   if (finding.severity != Severity::fail) finding.cause = Cause::partial_coverage;
-  if (subject.role == Role::unused) {
+  if (subject.role == stack::Role::unused) {
     finding.detail += " Nothing that was judged loads it.";
     finding.fix = {};
   }
@@ -330,27 +339,27 @@ Finding no_code_finding(const RuleInput& input, const Subject& subject) {
 void judge_gpu_code(const RuleInput& input, Findings& findings) {
   constexpr size_t most_notes = 20;
   const Machine machine = machine_of(input);
-  const auto loads = [&](const Subject& subject) {
+  const auto loads = [&](const stack::Subject& subject) {
     return runs(support(*needed_groups(subject, machine).front(), machine));
   };
 
   // A package that ships one library for each CUDA version or GPU needs only one of them to fit.
   std::set<std::string> settled_owners;
   std::set<std::string> failed_frameworks;
-  for (const Subject& subject : input.stack.subjects) {
+  for (const stack::Subject& subject : input.stack.subjects) {
     if (subject.binary->fatbins.empty()) continue;
-    if (subject.role == Role::plugin && loads(subject)) settled_owners.insert(subject.owner);
-    if (subject.role == Role::framework && subject.principal && !loads(subject))
+    if (subject.role == stack::Role::plugin && loads(subject)) settled_owners.insert(subject.owner);
+    if (subject.role == stack::Role::framework && subject.principal && !loads(subject))
       failed_frameworks.insert(subject.owner);
   }
   size_t notes = 0;
-  for (const Subject& subject : input.stack.subjects) {
+  for (const stack::Subject& subject : input.stack.subjects) {
     if (subject.binary->fatbins.empty()) continue;
-    if (subject.role == Role::plugin && !loads(subject) &&
+    if (subject.role == stack::Role::plugin && !loads(subject) &&
         !settled_owners.insert(subject.owner).second)
       continue;
     // The principal file says it for the whole framework.
-    if (subject.role == Role::framework && !subject.principal &&
+    if (subject.role == stack::Role::framework && !subject.principal &&
         failed_frameworks.contains(subject.owner))
       continue;
     Findings of_file;
@@ -366,4 +375,4 @@ void judge_gpu_code(const RuleInput& input, Findings& findings) {
   note_tuned_gaps(input, machine, findings);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

@@ -3,18 +3,19 @@
 #include "verdict/coverage.hpp"
 #include "verdict/fixes.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 
 Machine machine_of(const RuleInput& input);
 
 // The fatbin groups that must load for the file to work in full. The first decides whether it
 // works at all.
-std::vector<const FatbinGroup*> needed_groups(const Subject& subject, const Machine& machine);
+std::vector<const FatbinGroup*> needed_groups(const stack::Subject& subject,
+                                              const Machine& machine);
 
 // How much it matters that the file does not work.
-Severity stakes(const Stack& stack, const Subject& subject);
+Severity stakes(const stack::Stack& stack, const stack::Subject& subject);
 
 // The finding for a file whose deciding group the GPU cannot load.
-Finding no_code_finding(const RuleInput& input, const Subject& subject);
+Finding no_code_finding(const RuleInput& input, const stack::Subject& subject);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

@@ -9,11 +9,11 @@
 #include "verdict/check_names.hpp"
 #include "verdict/rules.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 namespace {
 
-const Subject* subject_at(const Stack& stack, const std::string& path) {
-  const auto found = std::ranges::find(stack.subjects, path, &Subject::path);
+const stack::Subject* subject_at(const stack::Stack& stack, const std::string& path) {
+  const auto found = std::ranges::find(stack.subjects, path, &stack::Subject::path);
   return found == stack.subjects.end() ? nullptr : &*found;
 }
 
@@ -21,22 +21,22 @@ CheckSteps disproof_of(const std::string& path) {
   return {CheckStep(check_names::load, path), CheckStep(check_names::extensions, path)};
 }
 
-void judge_missing(const Stack& stack, Findings& findings) {
+void judge_missing(const stack::Stack& stack, Findings& findings) {
   if (stack.inventory->extent == Extent::part) return;
   std::set<std::string> reported;
-  for (const MissingLibrary& missing : stack.missing) {
-    const LibraryFamily* family = library_family(missing.soname);
-    const Subject* needer = subject_at(stack, missing.needed_by);
-    const Framework* maker = framework_of_library(missing.soname);
-    if (needer == nullptr || needer->role == Role::unused ||
+  for (const stack::MissingLibrary& missing : stack.missing) {
+    const facts::LibraryFamily* family = facts::library_family(missing.soname);
+    const stack::Subject* needer = subject_at(stack, missing.needed_by);
+    const facts::Framework* maker = facts::framework_of_library(missing.soname);
+    if (needer == nullptr || needer->role == stack::Role::unused ||
         (family == nullptr && maker == nullptr))
       continue;
-    if ((family != nullptr && family->importance == Importance::driver) ||
+    if ((family != nullptr && family->importance == facts::Importance::driver) ||
         !reported.insert(missing.soname).second)
       continue;
-    const std::string shown = Stack::shown(missing.needed_by);
+    const std::string shown = stack::Stack::shown(missing.needed_by);
     const bool linked = has(needer->binary->needed, missing.soname);
-    const InstalledFramework* installed =
+    const stack::InstalledFramework* installed =
         maker != nullptr ? stack.framework_named(maker->name) : nullptr;
     Remedy fix = fix_by_installing(stack, missing.soname);
     if (maker != nullptr)
@@ -53,33 +53,33 @@ void judge_missing(const Stack& stack, Findings& findings) {
   }
 }
 
-void judge_cuda_match(const Stack& stack, Findings& findings) {
-  const InstalledFramework* framework = stack.gpu_framework();
+void judge_cuda_match(const stack::Stack& stack, Findings& findings) {
+  const stack::InstalledFramework* framework = stack.gpu_framework();
   if (framework == nullptr || !framework->cuda) return;
   const Version& own = *framework->cuda;
   std::set<std::string> reported;
-  for (const Subject& subject : stack.subjects) {
-    if (subject.role != Role::extension || subject.binary->fatbins.empty()) continue;
-    const std::optional<Version> other = cuda_of_binary(*subject.binary);
+  for (const stack::Subject& subject : stack.subjects) {
+    if (subject.role != stack::Role::extension || subject.binary->fatbins.empty()) continue;
+    const std::optional<Version> other = stack::cuda_of_binary(*subject.binary);
     // From CUDA 11, minor releases go together.
     if (!other || (other->major() == own.major() &&
                    (own.major() >= 11 || own.size() == 1 || *other == own.major_minor())))
       continue;
     const auto is_runtime = [](const std::string& soname) {
-      return cuda_of_runtime(soname).has_value();
+      return facts::cuda_of_runtime(soname).has_value();
     };
     const bool shares_runtime = std::ranges::any_of(subject.binary->needed, is_runtime);
     // A static runtime is the extension's own business, unless it also calls into the framework.
     if (!shares_runtime && subject.binary->torch_imports.empty()) continue;
     if (!subject.owner.empty() && !reported.insert(subject.owner).second) continue;
     const bool runtime_absent =
-        std::ranges::any_of(stack.missing, [&](const MissingLibrary& missing) {
+        std::ranges::any_of(stack.missing, [&](const stack::MissingLibrary& missing) {
           return missing.needed_by == subject.path && is_runtime(missing.soname);
         });
     const bool fatal = runtime_absent ||
                        (has(framework->facts->companions, subject.owner) && shares_runtime) ||
                        (shares_runtime && std::min(own, *other).major() < 11);
-    const std::string shown = Stack::shown(subject.path);
+    const std::string shown = stack::Stack::shown(subject.path);
     findings.push_back({Rule::extension_cuda, Cause::cuda_mismatch,
                         fatal ? Severity::fail : Severity::warn, SubjectKind::file, shown,
                         fmt::format("{} was built with CUDA {}, and {} with CUDA {}.", shown,
@@ -96,23 +96,23 @@ std::string demangled(const std::string& symbol) {
   return shortened(text.substr(0, text.find('(')), 80);
 }
 
-void judge_framework_symbols(const Stack& stack, Findings& findings) {
-  const InstalledFramework* framework = stack.extended_framework();
-  const auto provides_symbols = [](const Subject& subject) {
-    return subject.role == Role::framework && !subject.binary->torch_exports.empty();
+void judge_framework_symbols(const stack::Stack& stack, Findings& findings) {
+  const stack::InstalledFramework* framework = stack.extended_framework();
+  const auto provides_symbols = [](const stack::Subject& subject) {
+    return subject.role == stack::Role::framework && !subject.binary->torch_exports.empty();
   };
   if (framework == nullptr || std::ranges::none_of(stack.subjects, provides_symbols)) return;
   const auto provided = [&](const std::string& symbol) {
     const uint32_t hash = symbol_hash(symbol);
-    return std::ranges::any_of(stack.subjects, [&](const Subject& subject) {
+    return std::ranges::any_of(stack.subjects, [&](const stack::Subject& subject) {
       return std::ranges::binary_search(subject.binary->torch_exports, hash);
     });
   };
-  for (const Subject& subject : stack.subjects) {
-    if (subject.role != Role::extension) continue;
+  for (const stack::Subject& subject : stack.subjects) {
+    if (subject.role != stack::Role::extension) continue;
     const auto absent = std::ranges::find_if_not(subject.binary->torch_imports, provided);
     if (absent == subject.binary->torch_imports.end()) continue;
-    const std::string shown = Stack::shown(subject.path);
+    const std::string shown = stack::Stack::shown(subject.path);
     findings.push_back(
         {Rule::framework_symbols, Cause::abi_mismatch, Severity::fail, SubjectKind::file, shown,
          fmt::format("{} needs {}, which {} does not provide: it was built against another {}.",
@@ -125,9 +125,9 @@ void judge_framework_symbols(const Stack& stack, Findings& findings) {
 }
 
 // The highest version of a family, such as GLIBC, that the loaded libraries provide.
-std::optional<Version> provided_version(const Stack& stack, const std::string& family) {
+std::optional<Version> provided_version(const stack::Stack& stack, const std::string& family) {
   std::optional<Version> highest;
-  for (const Subject& subject : stack.subjects) {
+  for (const stack::Subject& subject : stack.subjects) {
     for (const std::string& name : subject.binary->provided_versions) {
       if (name.starts_with(family))
         highest = std::max(highest, Version::parse(name.substr(family.size())));
@@ -136,18 +136,18 @@ std::optional<Version> provided_version(const Stack& stack, const std::string& f
   return highest;
 }
 
-void judge_runtime_versions(const Stack& stack, Findings& findings) {
+void judge_runtime_versions(const stack::Stack& stack, Findings& findings) {
   if (stack.inventory->extent != Extent::system) return;
   std::set<std::string> reported;
-  for (const Subject& subject : stack.subjects) {
-    if (subject.role == Role::unused || subject.role == Role::plugin) continue;
+  for (const stack::Subject& subject : stack.subjects) {
+    if (subject.role == stack::Role::unused || subject.role == stack::Role::plugin) continue;
     for (const std::string& needed : subject.binary->needed_versions) {
       const std::string family = needed.substr(0, needed.find('_') + 1);
       const std::optional<Version> provided = provided_version(stack, family);
       if (!provided || provided >= Version::parse(needed.substr(family.size())) ||
           !reported.insert(family).second)
         continue;
-      const std::string shown = Stack::shown(subject.path);
+      const std::string shown = stack::Stack::shown(subject.path);
       findings.push_back(
           {Rule::system_symbols, Cause::abi_mismatch, Severity::fail, SubjectKind::file, shown,
            fmt::format("{} needs {}, and the environment provides only {}{}.", shown, needed,
@@ -160,7 +160,7 @@ void judge_runtime_versions(const Stack& stack, Findings& findings) {
   }
 }
 
-void judge_gpu_access(const Stack& stack, Findings& findings) {
+void judge_gpu_access(const stack::Stack& stack, Findings& findings) {
   if (stack.driver_library && contains(*stack.driver_library, "/stubs/")) {
     findings.push_back(
         {Rule::own_driver_library,
@@ -191,7 +191,7 @@ void judge_gpu_access(const Stack& stack, Findings& findings) {
 
 }  // namespace
 
-void judge_linking(const Stack& stack, Findings& findings) {
+void judge_linking(const stack::Stack& stack, Findings& findings) {
   judge_cuda_match(stack, findings);
   judge_missing(stack, findings);
   judge_framework_symbols(stack, findings);
@@ -199,4 +199,4 @@ void judge_linking(const Stack& stack, Findings& findings) {
   judge_gpu_access(stack, findings);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

@@ -10,7 +10,7 @@
 #include "verdict/check_names.hpp"
 #include "verdict/predict.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 namespace {
 
 const CheckReport* device_report(const std::vector<CheckReport>& reports) {
@@ -93,13 +93,14 @@ Findings reconcile(const Findings& predicted, const Findings& seen,
 
 }  // namespace
 
-void judge_cell(const Stack& stack, const std::vector<CheckReport>& reports, CellResult& cell) {
+void judge_cell(const stack::Stack& stack, const std::vector<CheckReport>& reports,
+                CellResult& cell) {
   const CheckReport* device_check = device_report(reports);
   const std::vector<Device> devices =
       device_check != nullptr ? devices_in(*device_check) : std::vector<Device>();
   Target met = cell.target;
   Findings seen;
-  if (!devices.empty() && matches(cell.target, devices.front())) {
+  if (!devices.empty() && facts::matches(cell.target, devices.front())) {
     if (devices.front().driver) met.driver = devices.front().driver;
   } else if (!devices.empty()) {
     fill_result(stack,
@@ -135,4 +136,4 @@ void judge_cell(const Stack& stack, const std::vector<CheckReport>& reports, Cel
   fill_result(stack, reconcile(predicted, seen, proofs, doubts, measured), cell);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

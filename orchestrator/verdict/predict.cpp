@@ -5,23 +5,23 @@
 #include "facts/toolkits.hpp"
 #include "verdict/rules.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 namespace {
 
 // Of a framework or one of NVIDIA's libraries, only the file that speaks for it.
-std::map<std::string, Strings> code_of(const Stack& stack) {
+std::map<std::string, Strings> code_of(const stack::Stack& stack) {
   constexpr size_t most_files = 100;
   std::map<std::string, Strings> code;
-  for (const Subject& subject : stack.subjects) {
-    const bool counts =
-        subject.principal || (subject.role != Role::framework && subject.role != Role::vendor &&
-                              subject.role != Role::unused);
+  for (const stack::Subject& subject : stack.subjects) {
+    const bool counts = subject.principal || (subject.role != stack::Role::framework &&
+                                              subject.role != stack::Role::vendor &&
+                                              subject.role != stack::Role::unused);
     if (!counts || subject.binary->fatbins.empty() || code.size() == most_files) continue;
     if (subject.binary->fatbins.front().assumed) continue;
     std::set<GpuImage> images;
     for (const FatbinGroup& group : subject.binary->fatbins)
       images.insert(group.images.begin(), group.images.end());
-    Strings& names = code[Stack::shown(subject.path)];
+    Strings& names = code[stack::Stack::shown(subject.path)];
     for (const GpuImage& image : images) add_once(names, image.name());
   }
   return code;
@@ -29,7 +29,7 @@ std::map<std::string, Strings> code_of(const Stack& stack) {
 
 }  // namespace
 
-Findings predict(const Stack& stack, const Target& target) {
+Findings predict(const stack::Stack& stack, const Target& target) {
   Findings findings;
   judge_contents(stack, findings);
   // Another build than the one asked for is not the cell's subject.
@@ -50,8 +50,8 @@ Findings predict(const Stack& stack, const Target& target) {
   return findings;
 }
 
-void fill_result(const Stack& stack, Findings findings, CellResult& cell) {
-  cell.packages = package_versions(stack);
+void fill_result(const stack::Stack& stack, Findings findings, CellResult& cell) {
+  cell.packages = stack::package_versions(stack);
   cell.cuda = stack.cuda;
   cell.code = code_of(stack);
   cell.has_nvcc = stack.nvcc.has_value();
@@ -59,9 +59,9 @@ void fill_result(const Stack& stack, Findings findings, CellResult& cell) {
   cell.verdict = conclude(findings);
   cell.findings = std::move(findings);
   if (!works(cell.verdict) || !cell.target.gpu) return;
-  const Generation* generation = generation_of(cell.target.gpu->capability);
+  const facts::Generation* generation = facts::generation_of(cell.target.gpu->capability);
   if (generation == nullptr || !generation->tegra)
     cell.drivers = working_drivers({stack, *cell.target.gpu, cell.target.driver});
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

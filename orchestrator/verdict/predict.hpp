@@ -3,12 +3,12 @@
 #include "model/result.hpp"
 #include "stack/stack.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 
 // What the environment's files say of the target. A target with no GPU gets what holds on any.
-Findings predict(const Stack& stack, const Target& target);
+Findings predict(const stack::Stack& stack, const Target& target);
 
 // Fills in all that the stack and the findings say of the cell, whose target is set.
-void fill_result(const Stack& stack, Findings findings, CellResult& cell);
+void fill_result(const stack::Stack& stack, Findings findings, CellResult& cell);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

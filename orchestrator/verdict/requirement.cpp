@@ -4,7 +4,7 @@
 
 #include "util/text.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 namespace {
 
 std::optional<bool> compare(std::string_view operation, std::strong_ordering order) {
@@ -81,4 +81,4 @@ std::vector<std::string_view> possible_brands(const Gpu& gpu) {
           "quadrortx", "nvidiartx", "titan",   "titanrtx"};
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

@@ -7,7 +7,7 @@
 
 #include "model/target.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 
 // What the NVIDIA container toolkit holds a requirement against.
 struct RequirementFacts {
@@ -26,4 +26,4 @@ Requirement evaluate_requirement(std::string_view expression, const RequirementF
 
 std::vector<std::string_view> possible_brands(const Gpu& gpu);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

@@ -5,7 +5,7 @@
 #include "model/result.hpp"
 #include "verdict/fixes.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 
 // Whether each file has code that the GPU and its driver can load.
 void judge_gpu_code(const RuleInput& input, Findings& findings);
@@ -23,7 +23,7 @@ void judge_driver_overrides(const RuleInput& input, Findings& findings);
 bool forward_compatible_to(const RuleInput& input, const Version& driver);
 
 // What holds on any GPU: libraries, symbols, CPU-only builds and `require`.
-void judge_linking(const Stack& stack, Findings& findings);
-void judge_contents(const Stack& stack, Findings& findings);
+void judge_linking(const stack::Stack& stack, Findings& findings);
+void judge_contents(const stack::Stack& stack, Findings& findings);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

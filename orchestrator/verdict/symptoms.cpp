@@ -5,12 +5,12 @@
 #include "verdict/check_names.hpp"
 #include "verdict/fixes.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 namespace {
 
 // The symptom's row, as it holds in this check.
-Finding as_observed(const CheckContext& context, const Observation& seen, Symptom symptom) {
-  const SymptomMeaning& meaning = meaning_of(symptom);
+Finding as_observed(const CheckContext& context, const Observation& seen, facts::Symptom symptom) {
+  const facts::SymptomMeaning& meaning = facts::meaning_of(symptom);
   Finding finding = meaning.finding;
   finding.cause = seen.report.from_matrix ? meaning.in_matrix_check : meaning.in_builtin_check;
   finding.subject = seen.subject.empty() ? seen.report.name : seen.subject;
@@ -27,7 +27,7 @@ void place_outside_toolkit(const CheckContext& context, const Observation& seen,
   finding.cause = if_newer;
   if (!context.target.gpu) return;
   const RuleInput input = {context.stack, *context.target.gpu, context.target.driver};
-  const Generation* generation = generation_of(input.gpu.capability);
+  const facts::Generation* generation = facts::generation_of(input.gpu.capability);
   const bool dropped = generation != nullptr && generation->last_cuda &&
                        (!context.stack.cuda || *context.stack.cuda >= generation->first_cuda);
   if (dropped) finding.cause = Cause::gpu_too_old;
@@ -47,14 +47,14 @@ Finding explain_no_code(const CheckContext& context, const Observation& seen, Fi
   }
   if (context.target.gpu) {
     const Binary unseen;
-    finding.fix = fix_by_rebuilding(
-        {context.stack, *context.target.gpu, context.target.driver},
-        {of_extension ? seen.subject : "the extension that it calls", &unseen, Role::extension});
+    finding.fix = fix_by_rebuilding({context.stack, *context.target.gpu, context.target.driver},
+                                    {of_extension ? seen.subject : "the extension that it calls",
+                                     &unseen, stack::Role::extension});
   }
   if (!of_extension) finding.second_fix = "To have the file named, add its folder to `scan`.";
   return with_known_cause(context, seen,
                           of_extension ? std::vector{extension_arch, partial_coverage}
-                                       : meaning_of(Symptom::no_code).explained_by,
+                                       : facts::meaning_of(facts::Symptom::no_code).explained_by,
                           finding);
 }
 
@@ -104,16 +104,18 @@ Finding with_known_cause(const CheckContext& context, const Observation& seen,
           .evidence = best->evidence};
 }
 
-Finding explain_symptom(const CheckContext& context, const Observation& seen, Symptom symptom,
-                        const Remedy& advice) {
+Finding explain_symptom(const CheckContext& context, const Observation& seen,
+                        facts::Symptom symptom, const Remedy& advice) {
   Finding finding = as_observed(context, seen, symptom);
-  if (symptom == Symptom::no_code) return explain_no_code(context, seen, finding);
-  if (symptom == Symptom::gpu_unseen) finding = explain_symptom(context, seen, Symptom::no_gpu);
-  if (symptom == Symptom::architecture_unknown)
+  if (symptom == facts::Symptom::no_code) return explain_no_code(context, seen, finding);
+  if (symptom == facts::Symptom::gpu_unseen)
+    finding = explain_symptom(context, seen, facts::Symptom::no_gpu);
+  if (symptom == facts::Symptom::architecture_unknown)
     place_outside_toolkit(context, seen, Cause::toolkit_too_old, finding);
-  if (symptom == Symptom::missing_library) name_missing_library(context, finding, seen.detail);
+  if (symptom == facts::Symptom::missing_library)
+    name_missing_library(context, finding, seen.detail);
   if (!advice.empty()) finding.fix = advice;
-  return with_known_cause(context, seen, meaning_of(symptom).explained_by, finding);
+  return with_known_cause(context, seen, facts::meaning_of(symptom).explained_by, finding);
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

@@ -3,7 +3,7 @@
 #include "facts/signatures.hpp"
 #include "verdict/check_findings.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 
 // A failure as a check showed it.
 struct Observation {
@@ -15,12 +15,12 @@ struct Observation {
 SubjectKind observed_kind(const CheckContext& context, const Observation& seen);
 
 // The finding that an error message amounts to, given what else is known.
-Finding explain_symptom(const CheckContext& context, const Observation& seen, Symptom symptom,
-                        const Remedy& advice = {});
+Finding explain_symptom(const CheckContext& context, const Observation& seen,
+                        facts::Symptom symptom, const Remedy& advice = {});
 
 // The finding under this cause, taking the file at fault and the fix from a known finding of one of
 // `causes` where there is one.
 Finding with_known_cause(const CheckContext& context, const Observation& seen,
                          const std::vector<Cause>& causes, Finding otherwise);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

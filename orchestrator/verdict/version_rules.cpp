@@ -6,26 +6,26 @@
 #include "verdict/gpu_code_rules.hpp"
 #include "verdict/rules.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 namespace {
 
 // Frameworks use them all, also where they are linked statically and so leave no file.
-bool uses_any(const Stack& stack, const Strings& families) {
+bool uses_any(const stack::Stack& stack, const Strings& families) {
   if (families.empty()) return false;
   if (stack.gpu_framework() != nullptr) return true;
-  return std::ranges::any_of(stack.subjects, [&](const Subject& subject) {
-    if (subject.role == Role::unused) return false;
+  return std::ranges::any_of(stack.subjects, [&](const stack::Subject& subject) {
+    if (subject.role == stack::Role::unused) return false;
     if (subject.family != nullptr) return has(families, subject.family->name);
     return subject.binary->holds_vendor_code ||
            std::ranges::any_of(subject.binary->needed, [&](const std::string& soname) {
-             const LibraryFamily* family = library_family(soname);
+             const facts::LibraryFamily* family = facts::library_family(soname);
              return family != nullptr && has(families, family->name);
            });
   });
 }
 
 // A framework built for one minor release may run on the libraries of a later one.
-bool library_was_replaced(const Stack& stack, const KnownFault& fault) {
+bool library_was_replaced(const stack::Stack& stack, const facts::KnownFault& fault) {
   const auto runtime = stack.libraries.find("cudart");
   return !fault.libraries.empty() && runtime != stack.libraries.end() && runtime->second.version &&
          *runtime->second.version >= fault.cuda.end;
@@ -33,18 +33,19 @@ bool library_was_replaced(const Stack& stack, const KnownFault& fault) {
 
 bool runs_by_ptx(const RuleInput& input, const std::string& framework) {
   const Machine machine = machine_of(input);
-  return std::ranges::any_of(input.stack.subjects, [&](const Subject& subject) {
-    return subject.role == Role::framework && subject.principal && subject.owner == framework &&
+  return std::ranges::any_of(input.stack.subjects, [&](const stack::Subject& subject) {
+    return subject.role == stack::Role::framework && subject.principal &&
+           subject.owner == framework &&
            support(*needed_groups(subject, machine).front(), machine) == Support::jit;
   });
 }
 
 // `user` is the framework that is built for `built_for`, if one is.
 void judge_known_faults(const RuleInput& input, const Version& built_for,
-                        const InstalledFramework* user, Findings& findings) {
-  const Stack& stack = input.stack;
-  for (const KnownFault& fault : known_faults()) {
-    const InstalledFramework* framework = stack.framework_named(fault.framework);
+                        const stack::InstalledFramework* user, Findings& findings) {
+  const stack::Stack& stack = input.stack;
+  for (const facts::KnownFault& fault : facts::known_faults()) {
+    const stack::InstalledFramework* framework = stack.framework_named(fault.framework);
     const bool in_framework =
         framework != nullptr && framework->cuda.value_or(built_for) == built_for &&
         fault.applies_to(fault.framework,
@@ -58,7 +59,7 @@ void judge_known_faults(const RuleInput& input, const Version& built_for,
     if (!in_framework && !uses_any(stack, fault.libraries)) continue;
     if (fault.only_by_ptx && !runs_by_ptx(input, fault.framework)) continue;
     const std::string cuda = "CUDA " + built_for.text();
-    const InstalledFramework* blamed = in_framework ? framework : user;
+    const stack::InstalledFramework* blamed = in_framework ? framework : user;
     Finding finding = {Rule::known_fault,
                        fault.cause,
                        fault.severity,
@@ -73,18 +74,18 @@ void judge_known_faults(const RuleInput& input, const Version& built_for,
   }
 }
 
-void judge_compiler(const RuleInput& input, const InstalledFramework& framework,
+void judge_compiler(const RuleInput& input, const stack::InstalledFramework& framework,
                     Findings& findings) {
-  const Stack& stack = input.stack;
+  const stack::Stack& stack = input.stack;
   const bool by_nvrtc = framework.facts->compiler == "nvrtc";
   const auto nvrtc = stack.libraries.find("nvrtc");
-  const std::optional<VendorLibrary> compiler = !by_nvrtc ? stack.ptxas
-                                                : nvrtc != stack.libraries.end()
-                                                    ? std::optional(nvrtc->second)
-                                                    : std::nullopt;
-  const Toolkit* toolkit = compiler && compiler->version && compiler->version->size() > 1
-                               ? toolkit_of(*compiler->version)
-                               : nullptr;
+  const std::optional<stack::VendorLibrary> compiler = !by_nvrtc ? stack.ptxas
+                                                       : nvrtc != stack.libraries.end()
+                                                           ? std::optional(nvrtc->second)
+                                                           : std::nullopt;
+  const facts::Toolkit* toolkit = compiler && compiler->version && compiler->version->size() > 1
+                                      ? facts::toolkit_of(*compiler->version)
+                                      : nullptr;
   if (toolkit == nullptr) return;
   const ComputeCapability gpu = input.gpu.capability;
   const std::string detail =
@@ -96,7 +97,7 @@ void judge_compiler(const RuleInput& input, const InstalledFramework& framework,
                         Cause::gpu_too_old,
                         Severity::fail,
                         SubjectKind::compiler,
-                        Stack::shown(compiler->path),
+                        stack::Stack::shown(compiler->path),
                         detail + ".",
                         fix_by_older_build(input, framework.facts->name),
                         {framework.facts->name}});
@@ -107,7 +108,7 @@ void judge_compiler(const RuleInput& input, const InstalledFramework& framework,
                         Cause::toolkit_too_old,
                         by_nvrtc || same_generation ? Severity::note : Severity::warn,
                         SubjectKind::compiler,
-                        Stack::shown(compiler->path),
+                        stack::Stack::shown(compiler->path),
                         detail + ", so it has to fall back to code for an older GPU.",
                         fix_by_newer_build(input, framework.facts->name),
                         {framework.facts->name}});
@@ -120,7 +121,7 @@ void judge_library_floors(const RuleInput& input, Findings& findings) {
     return finding.severity == Severity::fail && finding.cause == Cause::gpu_too_old;
   };
   for (const auto& [name, library] : input.stack.libraries) {
-    const LibraryFamily& family = *library_family("lib" + name);
+    const facts::LibraryFamily& family = *facts::library_family("lib" + name);
     if (!family.drops_from || library.version < family.drops_from ||
         input.gpu.capability >= family.oldest_gpu || std::ranges::any_of(findings, told))
       continue;
@@ -129,7 +130,7 @@ void judge_library_floors(const RuleInput& input, Findings& findings) {
                         Cause::gpu_too_old,
                         Severity::fail,
                         SubjectKind::library,
-                        Stack::shown(library.path),
+                        stack::Stack::shown(library.path),
                         fmt::format("{} supports no GPU below {} from {} on.", family.title,
                                     family.oldest_gpu.sm(), family.drops_from->text()),
                         pin.empty() ? fix_by_older_build(input) : pin,
@@ -141,16 +142,17 @@ void judge_library_floors(const RuleInput& input, Findings& findings) {
 // A Jetson cannot start a program for another processor, whatever GPU code that holds.
 void judge_processor(const RuleInput& input, Findings& findings) {
   constexpr int machine_x86_64 = 62;
-  const Generation* generation = generation_of(input.gpu.capability);
+  const facts::Generation* generation = facts::generation_of(input.gpu.capability);
   // A framework's release for Arm is another build, and often one with no CUDA.
-  const bool arm = (generation != nullptr && generation->tegra) ||
-                   (comes_with_arm(input.gpu.model) && input.stack.gpu_framework() != nullptr);
+  const bool arm =
+      (generation != nullptr && generation->tegra) ||
+      (facts::comes_with_arm(input.gpu.model) && input.stack.gpu_framework() != nullptr);
   if (!arm || input.gpu.model.empty()) return;
-  for (const Subject& subject : input.stack.subjects) {
-    if (subject.role == Role::unused || subject.binary->fatbins.empty() ||
+  for (const stack::Subject& subject : input.stack.subjects) {
+    if (subject.role == stack::Role::unused || subject.binary->fatbins.empty() ||
         subject.binary->machine != machine_x86_64)
       continue;
-    const std::string shown = Stack::shown(subject.path);
+    const std::string shown = stack::Stack::shown(subject.path);
     findings.push_back({Rule::processor, Cause::no_evidence, Severity::note, SubjectKind::file,
                         shown,
                         fmt::format("{} is built for x86-64, and a {} has an Arm processor.", shown,
@@ -163,11 +165,11 @@ void judge_processor(const RuleInput& input, Findings& findings) {
 }  // namespace
 
 void judge_versions(const RuleInput& input, Findings& findings) {
-  const Stack& stack = input.stack;
+  const stack::Stack& stack = input.stack;
   if (stack.cuda) judge_known_faults(input, *stack.cuda, stack.gpu_framework(), findings);
   judge_library_floors(input, findings);
   judge_processor(input, findings);
-  for (const InstalledFramework& framework : stack.frameworks) {
+  for (const stack::InstalledFramework& framework : stack.frameworks) {
     if (framework.has_gpu_code && framework.cuda && framework.cuda != stack.cuda)
       judge_known_faults(input, *framework.cuda, &framework, findings);
     if (framework.has_gpu_code && !framework.facts->compiler.empty())
@@ -175,4 +177,4 @@ void judge_versions(const RuleInput& input, Findings& findings) {
   }
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

@@ -15,7 +15,7 @@
 #include "util/files.hpp"
 #include "util/text_encoding.hpp"
 
-namespace envmatrix {
+namespace envmatrix::yaml {
 namespace {
 
 constexpr size_t deepest_nesting = 32;
@@ -359,4 +359,4 @@ std::string suggestion(std::string_view word, const Strings& choices) {
   return choices.empty() ? "" : " Choose from " + join_in_words(choices) + ".";
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::yaml

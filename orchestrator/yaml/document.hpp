@@ -9,7 +9,7 @@
 #include "util/error.hpp"
 #include "util/text.hpp"
 
-namespace envmatrix {
+namespace envmatrix::yaml {
 
 struct Position {
   int line = 0;  // both from 0, the column in bytes
@@ -95,4 +95,4 @@ std::filesystem::path path_from(const Document& document, const std::string& typ
 // ' Did you mean "x"?', or else the choices.
 std::string suggestion(std::string_view word, const Strings& choices);
 
-}  // namespace envmatrix
+}  // namespace envmatrix::yaml

@@ -8,7 +8,7 @@
 #include "util/error.hpp"
 #include "util/text.hpp"
 
-namespace envmatrix {
+namespace envmatrix::yaml {
 
 std::chrono::milliseconds parse_duration(std::string_view text) {
   static const RE2 part(R"(\s*(\d{1,7}(?:\.\d+)?)\s*(ms|min|s|m|h|$))");
@@ -39,4 +39,4 @@ uint64_t parse_size(std::string_view text) {
   return static_cast<uint64_t>(number * std::pow(1024, power));
 }
 
-}  // namespace envmatrix
+}  // namespace envmatrix::yaml

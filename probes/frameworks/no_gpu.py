@@ -15,9 +15,9 @@ _TIME_LIMIT_SECONDS = 60
 
 
 def failure(summary: str, code: str, variables: Optional[Mapping[str, str]] = None) -> Failure:
-    """A no-gpu failure that quotes what `code`, which should look for the GPU, complains of.
+    """A no-gpu failure that quotes what `code`, which should look for the GPU, reports.
 
-    It runs in a new process, as the complaints are logged only once. Capturing this process's
+    It runs in a new process, as these errors are logged only once. Capturing this process's
     stderr instead would lose the last words of a framework that aborts.
     """
     try:

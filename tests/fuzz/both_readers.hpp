@@ -5,7 +5,7 @@
 namespace envmatrix {
 
 // Gives no more than it is asked for, as a file does.
-class MemoryReader : public Reader {
+class MemoryReader : public scan::Reader {
  public:
   explicit MemoryReader(std::string_view bytes) : bytes_(bytes) {}
   uint64_t size() const override { return bytes_.size(); }
@@ -41,13 +41,13 @@ class PieceSource : public ByteSource {
 
 inline std::optional<Binary> read_by_seeking(std::string_view bytes) {
   MemoryReader reader(bytes);
-  return read_binary(reader, "");
+  return scan::read_binary(reader, "");
 }
 
 inline std::optional<Binary> read_by_streaming(std::string_view bytes, size_t piece_size) {
   PieceSource source(bytes, piece_size);
-  StreamReader reader(source, bytes.size());
-  return read_binary(reader, "");
+  scan::StreamReader reader(source, bytes.size());
+  return scan::read_binary(reader, "");
 }
 
 }  // namespace envmatrix

@@ -4,7 +4,8 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace envmatrix;
-  evaluate_requirement({reinterpret_cast<const char*>(data), size},
-                       {Version(12, 2), Version("535.104.05"), {86}, {"geforce", "geforcertx"}});
+  verdict::evaluate_requirement(
+      {reinterpret_cast<const char*>(data), size},
+      {Version(12, 2), Version("535.104.05"), {86}, {"geforce", "geforcertx"}});
   return 0;
 }

@@ -11,26 +11,26 @@ namespace {
 std::string answer(const Strings& fields) {
   const std::string& kind = fields.at(0);
   if (kind == "version") {
-    const auto version = PackageVersion::parse(fields.at(1));
+    const auto version = specs::PackageVersion::parse(fields.at(1));
     return version ? version->text() : "invalid";
   }
   if (kind == "order") {
-    const auto order =
-        PackageVersion::parse(fields.at(1)).value() <=> PackageVersion::parse(fields.at(2)).value();
+    const auto order = specs::PackageVersion::parse(fields.at(1)).value() <=>
+                       specs::PackageVersion::parse(fields.at(2)).value();
     return order < 0 ? "<" : order > 0 ? ">" : "=";
   }
   if (kind == "holds") {
-    const auto specifiers = SpecifierSet::parse(fields.at(1));
-    return !specifiers                                                      ? "invalid"
-           : specifiers->holds(PackageVersion::parse(fields.at(2)).value()) ? "True"
-                                                                            : "False";
+    const auto specifiers = specs::SpecifierSet::parse(fields.at(1));
+    return !specifiers                                                             ? "invalid"
+           : specifiers->holds(specs::PackageVersion::parse(fields.at(2)).value()) ? "True"
+                                                                                   : "False";
   }
-  const auto requirement = PackageRequirement::parse(fields.at(1));
+  const auto requirement = specs::PackageRequirement::parse(fields.at(1));
   if (!requirement) return "invalid";
   const std::optional<bool> applies =
       requirement->marker.empty()
           ? true
-          : marker_holds(requirement->marker, linux_markers("3.10.4", "x86_64"));
+          : specs::marker_holds(requirement->marker, specs::linux_markers("3.10.4", "x86_64"));
   return join(
       {requirement->name, join({requirement->extras.begin(), requirement->extras.end()}, ","),
        requirement->url,

@@ -69,10 +69,10 @@ Inventory lone_file(const std::string& name, Binary binary) {
 }
 
 CellResult predicted(Inventory inventory, const std::string& target, const Demands& demands) {
-  describe(inventory);
-  const Stack stack = analyse(inventory, demands);
-  CellResult cell = {{{"gpu", target}}, parse_target(target)};
-  fill_result(stack, predict(stack, cell.target), cell);
+  scan::describe(inventory);
+  const stack::Stack stack = stack::analyse(inventory, demands);
+  CellResult cell = {{{"gpu", target}}, facts::parse_target(target)};
+  verdict::fill_result(stack, verdict::predict(stack, cell.target), cell);
   return cell;
 }
 

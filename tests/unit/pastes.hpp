@@ -7,7 +7,7 @@ namespace envmatrix {
 
 inline Explanation explained(const std::string& paste, const Strings& gpus = {}) {
   MemorySource source(paste);
-  return explain(source, {"the paste", gpus, ""});
+  return explain::explain(source, {"the paste", gpus, ""});
 }
 
 inline std::string collect_env(const std::string& torch, const std::string& cuda,

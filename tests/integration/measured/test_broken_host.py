@@ -13,11 +13,11 @@ from verdicts import checks_that, deciding, verdict
 COMPAT = "/usr/local/cuda/compat"
 
 
-def assert_error(outcome, words, mend):
+def assert_error(outcome, words, fix):
     cell = outcome.cell
     assert (outcome.code, cell["verdict"], cell["evidence"]) == (3, "error", "predicted")
     assert words in deciding(cell)["detail"]
-    assert mend in deciding(cell)["fix"]
+    assert fix in deciding(cell)["fix"]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@
 #include "search/analyzed_build.hpp"
 #include "util/resources.hpp"
 
-namespace envmatrix {
+namespace envmatrix::catalog {
 namespace {
 
 TEST(Catalog, AnEntryKeepsAllThatIsJudgedButTheSymbols) {
@@ -60,12 +60,13 @@ TEST(Catalog, HoldsEveryReleaseThatItLists) {
 TEST(Catalog, EveryBuildHasACudaVersionAndWorksOnSomeGpu) {
   for (const char* framework :
        {"torch", "torchvision", "tensorflow", "jax", "cupy", "onnxruntime"}) {
-    EXPECT_THAT(builds_of(framework), Not(IsEmpty()));
-    for (const auto& build : builds_of(framework)) {
+    EXPECT_THAT(search::builds_of(framework), Not(IsEmpty()));
+    for (const auto& build : search::builds_of(framework)) {
       EXPECT_TRUE(build->cuda()) << build->title();
-      EXPECT_TRUE(std::ranges::any_of(
-          Strings{"sm_60", "sm_75", "sm_80"},
-          [&](const std::string& gpu) { return works(build->judge({parse_gpu(gpu)}).verdict); }))
+      EXPECT_TRUE(std::ranges::any_of(Strings{"sm_60", "sm_75", "sm_80"},
+                                      [&](const std::string& gpu) {
+                                        return works(build->judge({facts::parse_gpu(gpu)}).verdict);
+                                      }))
           << build->title();
     }
   }
@@ -73,7 +74,7 @@ TEST(Catalog, EveryBuildHasACudaVersionAndWorksOnSomeGpu) {
 
 TEST(Catalog, TorchsCondaBuildsCarryPtxUpTo2_0AndForCuda11_8UpTo2_5) {
   size_t checked = 0;
-  for (const auto& analyzed : builds_of("torch")) {
+  for (const auto& analyzed : search::builds_of("torch")) {
     const Build& build = analyzed->build();
     if (build.channel != Channel::conda || build.release() < Version(1, 4)) continue;
     const bool has_ptx =
@@ -86,4 +87,4 @@ TEST(Catalog, TorchsCondaBuildsCarryPtxUpTo2_0AndForCuda11_8UpTo2_5) {
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::catalog

@@ -5,11 +5,11 @@
 #include "expectations.hpp"
 #include "specs/image_reference.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 namespace {
 
 std::string whole_name(const std::string& text) {
-  const std::optional<ImageReference> reference = parse_reference(text);
+  const std::optional<specs::ImageReference> reference = specs::parse_reference(text);
   return reference ? reference->name() + " " + reference->version : "invalid";
 }
 
@@ -88,4 +88,4 @@ TEST(Registries, AChallengesQuotedValuesMayHoldCommas) {
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

@@ -2,7 +2,7 @@
 
 #include "expectations.hpp"
 
-namespace envmatrix {
+namespace envmatrix::docker {
 namespace {
 
 PullWatch::Clock::time_point second(int count) {
@@ -52,4 +52,4 @@ TEST(PullWatch, APullWaitsForTheRegistryFromItsStartAndABuildDoesNot) {
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::docker

@@ -2,7 +2,7 @@
 #include "inventories.hpp"
 #include "pastes.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 namespace {
 
 const std::string cu117_on_3060 =
@@ -194,4 +194,4 @@ TEST(LogFindings, TooLittleIsUnknownWithTheCommandThatSettlesIt) {
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

@@ -2,7 +2,7 @@
 #include "expectations.hpp"
 #include "pastes.hpp"
 
-namespace envmatrix {
+namespace envmatrix::explain {
 namespace {
 
 TEST(ReadPaste, TheFrameworkIsReadFromEachKindOfReport) {
@@ -66,4 +66,4 @@ TEST(ReadPaste, GpusAreToldFromOtherNumbers) {
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::explain

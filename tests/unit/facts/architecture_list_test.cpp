@@ -1,7 +1,7 @@
 #include "facts/architecture_list.hpp"
 #include "expectations.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 namespace {
 
 TEST(ArchitectureList, IsReadInEveryNotation) {
@@ -17,4 +17,4 @@ TEST(ArchitectureList, IsReadInEveryNotation) {
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

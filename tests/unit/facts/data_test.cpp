@@ -10,7 +10,7 @@
 #include "facts/toolkits.hpp"
 #include "util/resources.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 namespace {
 
 const std::string smallest_framework = R"(
@@ -101,4 +101,4 @@ TEST(Data, AFrameworkNeedsSevenKeysAndTakesNoUnknownOne) {
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

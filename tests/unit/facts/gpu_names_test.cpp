@@ -2,7 +2,7 @@
 
 #include "expectations.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 namespace {
 
 TEST(GpuNames, AreReadAsPeopleAndDriversWriteThem) {
@@ -167,4 +167,4 @@ TEST(GpuNames, ACellMatchesTheNameThatTheDriverGives) {
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

@@ -3,7 +3,7 @@
 #include "expectations.hpp"
 #include "facts/table.hpp"
 
-namespace envmatrix {
+namespace envmatrix::facts {
 namespace {
 
 const std::string refused = "ptxas fatal   : Value 'sm_86' is not defined for option 'gpu-name'";
@@ -60,4 +60,4 @@ TEST(Signatures, TheHostsMemoryIsNotTheGpus) {
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::facts

@@ -2,12 +2,12 @@
 #include "expectations.hpp"
 #include "facts/gpu_names.hpp"
 
-namespace envmatrix {
+namespace envmatrix::history {
 namespace {
 
 CellResult cell_with(Verdict verdict, const std::string& build = "a", bool measured = false) {
   CellResult cell = {.values = {{"build", build}, {"gpu", "T4"}},
-                     .target = parse_target("T4"),
+                     .target = facts::parse_target("T4"),
                      .digest = "one",
                      .verdict = verdict};
   if (measured) {
@@ -67,4 +67,4 @@ TEST(Comparison, MergingKeepsAMeasurementOverAPrediction) {
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::history

@@ -6,7 +6,7 @@
 #include "history/schema.hpp"
 #include "util/files.hpp"
 
-namespace envmatrix {
+namespace envmatrix::history {
 namespace {
 
 // Each file of data/ is a dump of a store as a release wrote it, and never changes.
@@ -43,4 +43,4 @@ TEST(Store, MigratesWhollyOrNotAtAll) {
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::history

@@ -6,7 +6,7 @@
 #include "util/json.hpp"
 #include "util/platform.hpp"
 
-namespace envmatrix {
+namespace envmatrix::kubernetes {
 namespace {
 
 Json node(Labels labels, const Labels& allocatable, const Json& spec = {}) {
@@ -32,7 +32,7 @@ TEST(Nodes, ProductLabelsMatchTheNamesThatPeopleType) {
   for (const auto& [product, target] : targets) {
     const NodeSurvey survey =
         survey_of({node({{"nvidia.com/gpu.product", product}}, {{"nvidia.com/gpu", "1"}})});
-    EXPECT_TRUE(matches(parse_target(target), survey.pools.at(0).device)) << product;
+    EXPECT_TRUE(facts::matches(facts::parse_target(target), survey.pools.at(0).device)) << product;
   }
 }
 
@@ -82,21 +82,22 @@ TEST(Pods, OneThatTheNodeEvictedIsNotOneThatFailed) {
 }
 
 TEST(Jobs, EveryPartFitsInAConfigMap) {
-  PlannedCheck check = {"big", {}, {}};
+  runners::PlannedCheck check = {"big", {}, {}};
   check.attachments["big"] = std::string(3'000'000, 'x');
-  for (const std::string& part : job_parts({check})) EXPECT_LT(part.size(), 1024U * 1024 - 1024);
+  for (const std::string& part : runners::job_parts({check}))
+    EXPECT_LT(part.size(), 1024U * 1024 - 1024);
   check.attachments["big"].resize(30'000'000);
-  EXPECT_THROW(job_parts({check}), FixableError);
+  EXPECT_THROW(runners::job_parts({check}), FixableError);
 }
 
 TEST(Sif, VariablesAreReadWithoutRunningTheScript) {
   Variables env = {{"PATH", "/bin"}};
-  add_assignments(R"(#!/bin/sh
+  oci::add_assignments(R"(#!/bin/sh
 export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:-"/opt/a b"}"
   PATH=/opt/conda/bin:$PATH
 export NAME='$PATH'
 )",
-                  env);
+                       env);
   EXPECT_EQ(env, (Variables{{"LD_LIBRARY_PATH", "/opt/a b"},
                             {"PATH", "/opt/conda/bin:/bin"},
                             {"NAME", "$PATH"}}));
@@ -126,11 +127,11 @@ TEST(Nodes, ACloudsOwnLabelsNameTheGpu) {
   for (const auto& [label, value, target] : rows) {
     const NodeSurvey survey = survey_of({node({{label, value}}, {{"nvidia.com/gpu", "1"}})});
     ASSERT_EQ(survey.pools.size(), 1U) << value;
-    EXPECT_TRUE(matches(parse_target(target), survey.pools[0].device)) << value;
+    EXPECT_TRUE(facts::matches(facts::parse_target(target), survey.pools[0].device)) << value;
     EXPECT_EQ(survey.pools[0].selector.at(label), value);
   }
   EXPECT_THAT(survey_of({node({{type, "z9.large"}}, {{"nvidia.com/gpu", "1"}})}).pools, IsEmpty());
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::kubernetes

@@ -2,7 +2,7 @@
 
 #include "expectations.hpp"
 
-namespace envmatrix {
+namespace envmatrix::matrix {
 namespace {
 
 const std::string any_environment = "environment: {image: base}\n";
@@ -167,4 +167,4 @@ TEST(Matrix, EveryShippedMatrixIsValid) {
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::matrix

@@ -7,7 +7,7 @@
 #include "util/display.hpp"
 #include "util/json.hpp"
 
-namespace envmatrix {
+namespace envmatrix::report {
 namespace {
 
 Report report_of(const std::string& label, const Strings& gpus) {
@@ -87,4 +87,4 @@ TEST(Json, HasTheShapeOfTheContractAlsoForInvalidText) {
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::report

@@ -4,52 +4,54 @@
 #include "inventories.hpp"
 #include "scan/packages.hpp"
 
-namespace envmatrix {
+namespace envmatrix::run {
 namespace {
 
-Plan plan_for(const Cell& cell, GpuAttached gpu) {
+runners::Plan plan_for(const Cell& cell, GpuAttached gpu) {
   Inventory inventory = torch_environment("2.1.2", "12.1", "sm_80");
   Binary extension = extension_with("sm_80");
   extension.needed = {"libcublas.so.12"};
   install(inventory, "ops", "1.0", {{"ops/_C.so", extension}});
   install(inventory, "nvidia-cublas-cu12", "12.1.3.1",
           {{"nvidia/cublas/lib/libcublas.so.12", library_with({fatbins("sm_80")})}});
-  describe(inventory);
-  return plan_checks(cell, analyse(inventory, cell.demands), gpu);
+  scan::describe(inventory);
+  return plan_checks(cell, stack::analyse(inventory, cell.demands), gpu);
 }
 
 // Those that need a GPU end in "!".
-std::string names_in(const Plan& plan) {
+std::string names_in(const runners::Plan& plan) {
   Strings names;
-  for (const PlannedCheck& check : plan) names.push_back(check.name + (check.needs_gpu ? "!" : ""));
+  for (const runners::PlannedCheck& check : plan)
+    names.push_back(check.name + (check.needs_gpu ? "!" : ""));
   return join(names, " ");
 }
 
 TEST(CheckPlan, OnAGpuTheDeviceComesFirstAndIsVital) {
-  const Plan plan = plan_for({.target = parse_target("A100")}, GpuAttached::yes);
+  const runners::Plan plan = plan_for({.target = facts::parse_target("A100")}, GpuAttached::yes);
   EXPECT_EQ(names_in(plan), "device! kernels! load extensions modules! cublas! torch!");
   EXPECT_TRUE(plan.front().vital);
 }
 
 TEST(CheckPlan, WithNoGpuTheFrameworkIsStillImported) {
-  EXPECT_EQ(names_in(plan_for({.target = parse_target("A100")}, GpuAttached::no)),
+  EXPECT_EQ(names_in(plan_for({.target = facts::parse_target("A100")}, GpuAttached::no)),
             "kernels! load extensions modules! cublas! import-torch torch!");
 }
 
 TEST(CheckPlan, ALibraryCalledAloneFindsTheFrameworksOwnFirst) {
-  const Plan plan = plan_for({.target = parse_target("A100")}, GpuAttached::yes);
-  EXPECT_EQ(std::ranges::find(plan, "cublas", &PlannedCheck::name)->env.at("LD_LIBRARY_PATH"),
-            site + "/nvidia/cublas/lib");
+  const runners::Plan plan = plan_for({.target = facts::parse_target("A100")}, GpuAttached::yes);
+  EXPECT_EQ(
+      std::ranges::find(plan, "cublas", &runners::PlannedCheck::name)->env.at("LD_LIBRARY_PATH"),
+      site + "/nvidia/cublas/lib");
 }
 
 TEST(CheckPlan, TheMatrixsChecksComeLastWithTheCellsValues) {
   const Cell cell = {.demands = {.require = {"ops"}},
                      .checks = {{"mine", {"true"}, {}, false}},
                      .variables = {{"my-axis", "1"}}};
-  const Plan plan = plan_for(cell, GpuAttached::no);
+  const runners::Plan plan = plan_for(cell, GpuAttached::no);
   EXPECT_THAT(names_in(plan), testing::EndsWith("require mine"));
   EXPECT_EQ(plan.back().env, (Variables{{"my-axis", "1"}, {"my_axis", "1"}}));
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::run

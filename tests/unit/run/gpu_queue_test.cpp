@@ -5,7 +5,7 @@
 
 #include "expectations.hpp"
 
-namespace envmatrix {
+namespace envmatrix::run {
 namespace {
 
 TEST(GpuQueue, TheTaskWithFewestChoicesGoesFirst) {
@@ -79,4 +79,4 @@ TEST(GpuQueue, AHundredGpusFinishWithinATenthOfTheIdeal) {
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::run

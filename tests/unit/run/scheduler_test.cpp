@@ -6,7 +6,7 @@
 
 #include "expectations.hpp"
 
-namespace envmatrix {
+namespace envmatrix::run {
 namespace {
 
 TEST(Scheduler, JobsAndGpusAllWorkAtOnce) {
@@ -60,4 +60,4 @@ TEST(Scheduler, AnInterruptStartsNothingMore) {
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::run

@@ -6,7 +6,7 @@
 #include "scan/fatbin.hpp"
 #include "tests/fuzz/both_readers.hpp"
 
-namespace envmatrix {
+namespace envmatrix::scan {
 namespace {
 
 using Counts = std::map<std::string, uint64_t>;
@@ -113,12 +113,12 @@ TEST(InventoryCache, KeepsEveryFieldAndNoticesAnyFlippedBit) {
   tree.add("/lib/a.so", read_by_seeking(sample()).value());
   tree.add("/lib/\xFF", Link{"a.so"});
   tree.add("/etc/ld.so.conf", Text{std::string("a\0b", 3)});
-  const std::string stored = encode_tree(tree);
-  EXPECT_EQ(decode_tree(stored), tree);
+  const std::string stored = cache::encode_tree(tree);
+  EXPECT_EQ(cache::decode_tree(stored), tree);
   for (size_t i = 0; i < stored.size(); ++i) {
     std::string damaged = stored;
     damaged[i] ^= 1;
-    EXPECT_FALSE(decode_tree(damaged));
+    EXPECT_FALSE(cache::decode_tree(damaged));
   }
 }
 
@@ -131,4 +131,4 @@ TEST(FileTree, LinksNeverLeadOutsideItOrRoundForEver) {
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::scan

@@ -7,7 +7,7 @@
 
 #include "expectations.hpp"
 
-namespace envmatrix {
+namespace envmatrix::search {
 namespace {
 
 const Strings gpus = {"a", "b", "c", "d", "e"};
@@ -78,4 +78,4 @@ TEST(Ranking, NoSmallerSetCoversTheGpus) {
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::search

@@ -8,7 +8,7 @@
 #include "run/cell_run.hpp"
 #include "search/remedies.hpp"
 
-namespace envmatrix {
+namespace envmatrix::search {
 namespace {
 
 const Strings swept_gpus = {"K80@470.82.01",      "GTX 1080 Ti",   "V100@470.82.01",
@@ -21,14 +21,15 @@ std::vector<CellResult> run_on(const PipPackages& pip, const std::string& python
                                const Strings& gpus) {
   Cell cell;
   cell.environment.pip = pip;
-  std::optional<PreparedEnvironment> prepared = from_catalog(cell.environment, python);
+  std::optional<prepare::PreparedEnvironment> prepared =
+      prepare::from_catalog(cell.environment, python);
   if (!prepared) return {};
-  ReadyEnvironment ready = {std::move(*prepared)};
+  run::ReadyEnvironment ready = {std::move(*prepared)};
   ready.prepared.python = python;
   std::vector<CellResult> cells;
   for (const std::string& gpu : gpus) {
-    cell.target = parse_target(gpu);
-    cells.push_back(run_cell(cell, ready, {}));
+    cell.target = facts::parse_target(gpu);
+    cells.push_back(run::run_cell(cell, ready, {}));
   }
   return cells;
 }
@@ -58,7 +59,7 @@ void expect_that_it_works(const Remedy& fix, const std::string& python, Target t
 TEST(Remedies, RunAndExplainAgreeOnEveryBuildAndEachFixWorks) {
   size_t compared = 0;
   size_t named = 0;
-  for (const Build& build : catalog_builds()) {
+  for (const Build& build : catalog::catalog_builds()) {
     if (build.pythons.empty()) continue;
     for (const std::string& python : std::set{build.pythons.front(), build.pythons.back()}) {
       const std::vector<CellResult> cells =
@@ -121,4 +122,4 @@ TEST(Remedies, ExplainSaysWhereAFreshInstallWouldFail) {
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::search

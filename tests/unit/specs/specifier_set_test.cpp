@@ -1,7 +1,7 @@
 #include "specs/specifier_set.hpp"
 #include "expectations.hpp"
 
-namespace envmatrix {
+namespace envmatrix::specs {
 namespace {
 
 std::string held_by(const char* range) {
@@ -29,4 +29,4 @@ TEST(SpecifierSet, TakesWhatPeopleTypeForASeries) {
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::specs

@@ -6,14 +6,14 @@
 #include "scan/packages.hpp"
 #include "verdict/predict.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 namespace {
 
 Finding finding_for_output(const std::string& output, const std::string& gpu = "A100") {
   Inventory inventory = torch_environment("2.1.2", "12.1", "sm_80");
-  describe(inventory);
-  const Stack stack = analyse(inventory, {});
-  const Target target = parse_target(gpu);
+  scan::describe(inventory);
+  const stack::Stack stack = stack::analyse(inventory, {});
+  const Target target = facts::parse_target(gpu);
   const CheckReport report = {
       .name = "mine", .from_matrix = true, .exit_code = 1, .matches = output, .output = output};
   return judge_check({stack, target, predict(stack, target), true}, report).findings.at(0);
@@ -21,7 +21,7 @@ Finding finding_for_output(const std::string& output, const std::string& gpu = "
 
 TEST(CheckFindings, EverySignaturesAdviceReachesACheck) {
   size_t with_advice = 0;
-  for (const Row& row : read_table("signatures.tsv")) {
+  for (const facts::Row& row : facts::read_table("signatures.tsv")) {
     const std::vector<SignatureMatch> found = find_signatures(row["example"]);
     if (found.empty() || found.front().signature->advice.empty()) continue;
     EXPECT_EQ(finding_for_output(row.text("example")).fix.text(),
@@ -50,4 +50,4 @@ TEST(CheckFindings, ABrokenHostSaysNothingOfTheEnvironment) {
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

@@ -5,7 +5,7 @@
 #include "inventories.hpp"
 #include "verdict/requirement.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 namespace {
 
 std::string with_cuda(const std::string& cuda, const std::string& target) {
@@ -93,9 +93,9 @@ TEST(Requirements, NothingAfterAnAlternativeThatIsMetMatters) {
 }
 
 TEST(Toolkits, TheTableIsInOrder) {
-  EXPECT_TRUE(std::ranges::is_sorted(toolkits(), {}, &Toolkit::cuda));
-  EXPECT_TRUE(std::ranges::is_sorted(toolkits(), {}, &Toolkit::linux_driver));
-  EXPECT_TRUE(std::ranges::is_sorted(toolkits(), {}, &Toolkit::ptx_version));
+  EXPECT_TRUE(std::ranges::is_sorted(facts::toolkits(), {}, &facts::Toolkit::cuda));
+  EXPECT_TRUE(std::ranges::is_sorted(facts::toolkits(), {}, &facts::Toolkit::linux_driver));
+  EXPECT_TRUE(std::ranges::is_sorted(facts::toolkits(), {}, &facts::Toolkit::ptx_version));
 }
 
 TEST(Drivers, AGpuThatIsNewerThanTheTablesNeverPassesOnAnOldDriver) {
@@ -116,4 +116,4 @@ TEST(Drivers, AToolkitThatIsNewerThanTheTablesNeverPasses) {
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

@@ -1,7 +1,7 @@
 #include "expectations.hpp"
 #include "inventories.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 namespace {
 
 std::string alone(const std::string& codes, const std::string& target) {
@@ -140,4 +140,4 @@ TEST(GpuCode, OlderPtxBesideOneThatIsTooNewIsOnlyAHope) {
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

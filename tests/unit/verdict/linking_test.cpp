@@ -1,7 +1,7 @@
 #include "expectations.hpp"
 #include "inventories.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 namespace {
 
 Inventory torch_with(const Binary& extension) {
@@ -105,4 +105,4 @@ TEST(Contents, AnotherPythonsPackagesDoNotCount) {
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict

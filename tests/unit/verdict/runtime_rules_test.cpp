@@ -6,7 +6,7 @@
 #include "verdict/check_names.hpp"
 #include "verdict/measure.hpp"
 
-namespace envmatrix {
+namespace envmatrix::verdict {
 namespace {
 
 void add_library(Inventory& inventory, const std::string& soname, const std::string& file = "") {
@@ -51,7 +51,8 @@ TEST(Runtimes, MathLibrariesHaveMajorVersionsOfTheirOwn) {
   const auto names = [](const char* cuda) {
     Strings all;
     for (const char* family : {"cufft", "cusolver", "cusparse"})
-      all.push_back(version_in_name(soname_for(family, Version(cuda))).value().text());
+      all.push_back(
+          facts::version_in_name(facts::soname_for(family, Version(cuda))).value().text());
     return join(all, " ");
   };
   EXPECT_EQ(names("10.0"), "10.0 10.0 10.0");
@@ -118,19 +119,19 @@ TEST(DriverOverrides, TheJitVariablesRuleOutOneKindOfCode) {
 
 TEST(Measuring, AFileThatTheDriverRefusedInOtherWordsStaysAFailure) {
   Inventory file = lone_file("ops.so", extension_with("compute_70@72"));
-  describe(file);
-  const Stack stack = analyse(file, {});
+  scan::describe(file);
+  const stack::Stack stack = stack::analyse(file, {});
   CheckReport device = {check_names::device};
   device.steps = {
       {"driver", CheckStatus::pass, 0, "", "", "", {{"version", "450.80.02"}}},
       {"gpu", CheckStatus::pass, 0, "", "", "", {{"name", "Tesla T4"}, {"capability", "75"}}}};
   CheckReport modules = {check_names::modules};
   modules.steps = {{"load-module", CheckStatus::skip, 0, stack.subjects.at(0).path, "218"}};
-  CellResult cell = {{}, parse_target("T4")};
+  CellResult cell = {{}, facts::parse_target("T4")};
   judge_cell(stack, {device, modules}, cell);
   EXPECT_EQ(cell.evidence, Evidence::measured);
   EXPECT_EQ(summary(cell), "fail ptx-too-new");
 }
 
 }  // namespace
-}  // namespace envmatrix
+}  // namespace envmatrix::verdict
