@@ -20,36 +20,37 @@ file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/include")
 file(CREATE_LINK "${JSON_HEADERS}/nlohmann" "${CMAKE_CURRENT_BINARY_DIR}/include/nlohmann" SYMBOLIC)
 
 set(zig "${CMAKE_COMMAND}" -E env "ZIG_GLOBAL_CACHE_DIR=${BUILD_TOOLS}/zig-cache" "ZIG_LOCAL_CACHE_DIR=${BUILD_TOOLS}/zig-cache"
-  "${ZIG}" c++ -target "${CMAKE_SYSTEM_PROCESSOR}-linux-gnu.2.17" -O2 -s)
+  "${ZIG}" c++ -target "${CMAKE_SYSTEM_PROCESSOR}-linux-gnu.2.17" -fPIC -s)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB headers CONFIGURE_DEPENDS *.hpp)
-foreach(source IN LISTS sources)
-  get_filename_component(name "${source}" NAME_WE)
-  add_custom_command(
-    OUTPUT "${name}.o"
-    COMMAND ${zig} -std=c++20 ${ENVMATRIX_WARNINGS} -isystem include "-I${PROJECT_SOURCE_DIR}/orchestrator" -c "${source}" -o "${name}.o"
-    DEPENDS "${source}" ${headers}
-    COMMENT "Compiling the probe's ${name}.cpp"
-    VERBATIM)
-  list(APPEND objects "${name}.o")
-endforeach()
+# One translation unit, as for the layers.
+list(TRANSFORM sources REPLACE "(.+)" "#include \"\\1\"  // NOLINT(bugprone-suspicious-include)\n" OUTPUT_VARIABLE includes)
+list(JOIN includes "" includes)
+file(CONFIGURE OUTPUT probe.cpp CONTENT "${includes}")
+add_custom_command(
+  OUTPUT probe.o
+  COMMAND ${zig} -O2 -std=c++20 ${ENVMATRIX_WARNINGS} -isystem include "-I${PROJECT_SOURCE_DIR}/orchestrator" -c probe.cpp -o probe.o
+  DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/probe.cpp" ${sources} ${headers}
+  COMMENT "Compiling the probe"
+  VERBATIM)
 
 # Zig's cache does not see into .incbin, so what is embedded goes into the command as a digest.
 list(JOIN embedded "|" embedded_list)
 add_custom_command(
   OUTPUT resources.o
   COMMAND "${CMAKE_COMMAND}" "-DFILES=${embedded_list}" -DOUTPUT=fingerprint -P "${PROJECT_SOURCE_DIR}/cmake/Fingerprint.cmake"
-  COMMAND sh -c "exec \"$@\" -DEMBEDDED=x`cat fingerprint`" sh ${zig} -std=c++20 "-I${PROJECT_SOURCE_DIR}/orchestrator" -c resources.cpp -o resources.o
+  COMMAND sh -c "exec \"$@\" -DEMBEDDED=x`cat fingerprint`" sh ${zig} -O2 -std=c++20 "-I${PROJECT_SOURCE_DIR}/orchestrator" -c resources.cpp -o resources.o
   DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/resources.cpp" ${embedded}
   VERBATIM)
+# Zig compiles its C++ library at the link's level of optimisation, which at -O2 takes minutes.
 add_custom_command(
   OUTPUT "${PROJECT_BINARY_DIR}/envmatrix-probe"
-  COMMAND ${zig} ${objects} resources.o -o "${PROJECT_BINARY_DIR}/envmatrix-probe"
-  DEPENDS ${objects} resources.o
+  COMMAND ${zig} -O0 probe.o resources.o -o "${PROJECT_BINARY_DIR}/envmatrix-probe"
+  DEPENDS probe.o resources.o
   COMMENT "Linking the probe"
   VERBATIM)
 add_custom_target(probe DEPENDS "${PROJECT_BINARY_DIR}/envmatrix-probe")
 
-# Never built: it gives clang-tidy and editors a compile command for each file.
-add_library(probe_sources OBJECT EXCLUDE_FROM_ALL ${sources})
+# Never built: it gives clang-tidy a compile command.
+add_library(probe_sources OBJECT EXCLUDE_FROM_ALL "${CMAKE_CURRENT_BINARY_DIR}/probe.cpp")
 target_include_directories(probe_sources PRIVATE "${PROJECT_SOURCE_DIR}/orchestrator")

@@ -11,7 +11,7 @@ constexpr int images = 2;
 constexpr int channels = 16;
 constexpr int filters = 32;
 constexpr int side = 16;
-constexpr int window = 3;
+constexpr int filter_side = 3;
 
 constexpr size_t index(int outer, int middles, int middle, int width, int y, int x) {
   const int position = (((((outer * middles) + middle) * width) + y) * width) + x;
@@ -32,7 +32,7 @@ class Convolution {
     cudnn.check(api::cudnnSetTensor4dDescriptor, output_, api::cudnn_nchw, api::cudnn_float, images,
                 filters, side, side);
     cudnn.check(api::cudnnSetFilter4dDescriptor, filter_, api::cudnn_float, api::cudnn_nchw,
-                filters, channels, window, window);
+                filters, channels, filter_side, filter_side);
     cudnn.check(api::cudnnSetConvolution2dDescriptor, convolution_, 1, 1, 1, 1, 1, 1,
                 api::cudnn_cross_correlation, api::cudnn_float);
     for (int pixel = 0; pixel < images * filters * side * side; ++pixel) {
@@ -50,10 +50,10 @@ class Convolution {
     const DeviceArray<float> x(x_);
     const DeviceArray<float> w(w_);
     const DeviceArray<float> y(std::vector<float>(expected_.size()));
-    const float one = 1;
-    const float zero = 0;
-    accept(cudnn_.call(api::cudnnConvolutionForward, handle_, &one, input_, x.address(), filter_,
-                       w.address(), convolution_, algorithm, workspace.address(), bytes, &zero,
+    const float alpha = 1;
+    const float beta = 0;
+    accept(cudnn_.call(api::cudnnConvolutionForward, handle_, &alpha, input_, x.address(), filter_,
+                       w.address(), convolution_, algorithm, workspace.address(), bytes, &beta,
                        output_, y.address()),
            algorithm, "cudnnConvolutionForward");
     // The true values are whole numbers; the FFT and Winograd transforms round on the way.
@@ -74,12 +74,13 @@ class Convolution {
   float on_cpu(int image, int filter, int y, int x) const {
     float sum = 0;
     for (int channel = 0; channel < channels; ++channel) {
-      for (int tap = 0; tap < window * window; ++tap) {
-        const int from_y = y + (tap / window) - 1;
-        const int from_x = x + (tap % window) - 1;
+      for (int tap = 0; tap < filter_side * filter_side; ++tap) {
+        const int from_y = y + (tap / filter_side) - 1;
+        const int from_x = x + (tap % filter_side) - 1;
         if (from_y < 0 || from_y >= side || from_x < 0 || from_x >= side) continue;
-        sum += x_[index(image, channels, channel, side, from_y, from_x)] *
-               w_[index(filter, channels, channel, window, tap / window, tap % window)];
+        sum +=
+            x_[index(image, channels, channel, side, from_y, from_x)] *
+            w_[index(filter, channels, channel, filter_side, tap / filter_side, tap % filter_side)];
       }
     }
     return sum;
@@ -92,7 +93,7 @@ class Convolution {
   api::Handle filter_ = nullptr;
   api::Handle convolution_ = nullptr;
   std::vector<float> x_ = small_integers(index(images, channels, 0, side, 0, 0), 1);
-  std::vector<float> w_ = small_integers(index(filters, channels, 0, window, 0, 0), 2);
+  std::vector<float> w_ = small_integers(index(filters, channels, 0, filter_side, 0, 0), 2);
   std::vector<float> expected_;
 };
 

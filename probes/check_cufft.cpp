@@ -8,7 +8,7 @@
 namespace probe {
 namespace {
 
-std::string status_name(const Library& /*cufft*/, int status) {
+std::string cufft_status_name(const Library& /*cufft*/, int status) {
   const std::map<int, std::string> names = {{api::cufft_alloc_failed, "CUFFT_ALLOC_FAILED"},
                                             {api::cufft_internal_error, "CUFFT_INTERNAL_ERROR"},
                                             {api::cufft_exec_failed, "CUFFT_EXEC_FAILED"}};
@@ -48,7 +48,7 @@ void transform(const Library& cufft, int length) {
 void check_cufft(const Arguments& library) {
   std::optional<Library> cufft;
   const bool launched = step("first-launch", [&](Notes& notes) {
-    cufft.emplace(library.at(0)).name_error = status_name;
+    cufft.emplace(library.at(0)).name_error = cufft_status_name;
     int version = 0;
     cufft->check(api::cufftGetVersion, &version);
     notes.facts["library"] = cufft->path();

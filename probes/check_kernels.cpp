@@ -8,12 +8,12 @@ namespace probe {
 namespace {
 
 constexpr size_t block_size = 64;  // BLOCK_SIZE of kernels.cu
-constexpr size_t count = 1000;     // not a multiple of it, so that the bounds matter
-constexpr size_t blocks = (count + block_size - 1) / block_size;
+constexpr size_t elements = 1000;  // not a multiple of it, so that the bounds matter
+constexpr size_t blocks = (elements + block_size - 1) / block_size;
 
 std::vector<int> inputs() {
-  std::vector<int> values(count);
-  for (size_t i = 0; i < count; ++i) values[i] = static_cast<int>((i * 37) % 101);
+  std::vector<int> values(elements);
+  for (size_t i = 0; i < elements; ++i) values[i] = static_cast<int>((i * 37) % 101);
   return values;
 }
 
@@ -25,7 +25,7 @@ void launch_and_compare(api::Handle module, const char* name, const std::vector<
   const DeviceArray<Item> output(std::vector<Item>(expected.size()));
   api::DevicePointer from = input.pointer();
   api::DevicePointer to = output.pointer();
-  int length = count;
+  int length = elements;
   std::array<void*, 3> parameters = {&from, &to, &length};
   driver().check(api::cuLaunchKernel, kernel, unsigned{blocks}, 1U, 1U, unsigned{block_size}, 1U,
                  1U, 0U, nullptr, parameters.data(), nullptr);
@@ -35,11 +35,11 @@ void launch_and_compare(api::Handle module, const char* name, const std::vector<
 }  // namespace
 
 void run_kernels(const std::string& image, const std::string& fallback) {
-  std::vector<float> computed(count);
+  std::vector<float> computed(elements);
   std::vector<int> sums(blocks);
   std::vector<int> bins(16);
   const std::vector<int> values = inputs();
-  for (size_t i = 0; i < count; ++i) {
+  for (size_t i = 0; i < elements; ++i) {
     computed[i] = (static_cast<float>((values[i] * values[i]) - static_cast<int>(i)) * 0.5F) + 3.0F;
     sums[i / block_size] += values[i];
     ++bins[static_cast<size_t>(values[i]) % bins.size()];

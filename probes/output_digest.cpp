@@ -1,6 +1,8 @@
 #include "output_digest.hpp"
 
 #include <algorithm>
+#include <bitset>
+#include <cstdint>
 #include <cstring>
 
 #include "steps.hpp"
@@ -15,6 +17,31 @@ constexpr size_t longest_line = size_t{32} << 10U;
 constexpr size_t most_records = 1000;
 constexpr size_t most_record_bytes = size_t{300} << 10U;  // the controller reads lines of 1 MB
 constexpr size_t context = 200;
+
+// The runs of four bytes that a text holds, hashed. With hundreds of needles, one pass over the
+// text spares nearly all of them their own.
+class Quadgrams {
+ public:
+  explicit Quadgrams(std::string_view text) {
+    for (size_t at = 0; at + sizeof(uint32_t) <= text.size(); ++at) seen_[hash_at(text, at)] = true;
+  }
+
+  bool may_hold(std::string_view needle) const {
+    for (size_t at = 0; at + sizeof(uint32_t) <= needle.size(); ++at) {
+      if (!seen_[hash_at(needle, at)]) return false;
+    }
+    return true;
+  }
+
+ private:
+  static size_t hash_at(std::string_view text, size_t at) {
+    uint32_t word = 0;
+    std::memcpy(&word, text.data() + at, sizeof word);
+    return (word * 0x9E3779B1U) >> 16U;
+  }
+
+  std::bitset<size_t{1} << 16U> seen_;
+};
 
 }  // namespace
 
@@ -61,8 +88,12 @@ void OutputDigest::search(std::string_view text) {
   const std::string window = overlap_.append(text);
   std::string lowered = window;
   for (char& c : lowered) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c + ('a' - 'A')) : c;
-  for (const std::string& marker : harmless_) envmatrix::blank_lines_with(marker, lowered);
+  const Quadgrams quadgrams(lowered);
+  for (const std::string& marker : harmless_) {
+    if (quadgrams.may_hold(marker)) envmatrix::blank_lines_with(marker, lowered);
+  }
   std::erase_if(needles_, [&](const std::string& needle) {
+    if (!quadgrams.may_hold(needle)) return false;
     const void* found = memmem(lowered.data(), lowered.size(), needle.data(), needle.size());
     if (found == nullptr) return false;
     const auto at = static_cast<size_t>(static_cast<const char*>(found) - lowered.data());

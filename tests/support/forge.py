@@ -1,5 +1,6 @@
 """Real parts that only conda-forge has, installed once into .tools."""
 
+import fcntl
 import functools
 import os
 import shutil
@@ -14,6 +15,13 @@ PYTHON_PATH = "/opt/conda/bin:/usr/local/bin:/usr/bin:/bin"
 @functools.cache
 def install(name):
     """Why it cannot be had, or None."""
+    (ROOT / ".tools").mkdir(exist_ok=True)
+    with open(ROOT / ".tools/conda.lock", "w") as lock:  # tests run side by side
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        return install_alone(name)
+
+
+def install_alone(name):
     prefix = ROOT / ".tools" / name
     stamp, wanted = prefix / ".fetched", (ROOT / f"tools/requirements/{name}.txt").read_text()
     if stamp.exists() and stamp.read_text() == wanted:
