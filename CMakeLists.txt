@@ -9,8 +9,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
-# -O2, and no -O3: the time goes into ISA-L and the kernel, and the build has to be quick.
-set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+# The build has to be quick, and the time of a run goes into ISA-L, RE2 and the kernel. The layers
+# that touch every byte get -O2.
+set(CMAKE_CXX_FLAGS_RELEASE "-O1")
 
 option(ENVMATRIX_TESTS "Build the tests, which fetches NVIDIA's headers and NVRTC" OFF)
 option(ENVMATRIX_WERROR "Treat warnings as errors" OFF)

@@ -42,10 +42,11 @@ add_custom_command(
   COMMAND sh -c "exec \"$@\" -DEMBEDDED=x`cat fingerprint`" sh ${zig} -O2 -std=c++20 "-I${PROJECT_SOURCE_DIR}/orchestrator" -c resources.cpp -o resources.o
   DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/resources.cpp" ${embedded}
   VERBATIM)
-# Zig compiles its C++ library at the link's level of optimisation, which at -O2 takes minutes.
+# Zig compiles its C++ library with the link's flags. That is quickest with -Os, and with -fPIC the
+# tests' stand-ins can share it.
 add_custom_command(
   OUTPUT "${PROJECT_BINARY_DIR}/envmatrix-probe"
-  COMMAND ${zig} -O0 probe.o resources.o -o "${PROJECT_BINARY_DIR}/envmatrix-probe"
+  COMMAND ${zig} -Os probe.o resources.o -o "${PROJECT_BINARY_DIR}/envmatrix-probe"
   DEPENDS probe.o resources.o
   COMMENT "Linking the probe"
   VERBATIM)

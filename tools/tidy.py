@@ -45,10 +45,9 @@ def tidy(unit: dict[str, str]) -> tuple[bool, list[Path]]:
 
 def main() -> None:
     units = json.loads((BUILD / "compile_commands.json").read_text())
+        written = [unit for unit in units if not unit["file"].endswith("/resources.cpp")]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = list(
-            pool.map(tidy, [u for u in units if not u["file"].endswith("/resources.cpp")])
-        )
+        results = list(pool.map(tidy, written))
     covered = {file.resolve() for _, inputs in results for file in inputs if file.suffix == ".cpp"}
     if missed := [name for name in sys.argv[2:] if Path(name).resolve() not in covered]:
         sys.exit(f"no target of the build has {', '.join(missed)}")

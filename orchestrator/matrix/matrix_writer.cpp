@@ -13,7 +13,8 @@ void emit_text(YAML::Emitter& out, const std::string& text) {
 
 }  // namespace
 
-MatrixWriter::MatrixWriter(const std::string& heading) : out_(std::make_unique<YAML::Emitter>()) {
+MatrixWriter::MatrixWriter(const std::string& heading)
+    : out_(std::make_unique<YAML::Emitter>(text_)) {
   *out_ << YAML::Comment(heading) << YAML::BeginMap;
 }
 
@@ -22,6 +23,7 @@ MatrixWriter::~MatrixWriter() = default;
 void MatrixWriter::open_map(const std::string& key) {
   if (!key.empty()) *out_ << key;
   *out_ << YAML::BeginMap;
+  ++depth_;
 }
 
 void MatrixWriter::add_inline_map(const std::string& key, const Values& values) {
@@ -31,11 +33,20 @@ void MatrixWriter::add_inline_map(const std::string& key, const Values& values) 
   *out_ << YAML::EndMap;
 }
 
-void MatrixWriter::open_list(const std::string& key) { *out_ << key << YAML::BeginSeq; }
+void MatrixWriter::open_list(const std::string& key) {
+  *out_ << key << YAML::BeginSeq;
+  ++depth_;
+}
 
-void MatrixWriter::close_map() { *out_ << YAML::EndMap; }
+void MatrixWriter::close_map() {
+  *out_ << YAML::EndMap;
+  --depth_;
+}
 
-void MatrixWriter::close_list() { *out_ << YAML::EndSeq; }
+void MatrixWriter::close_list() {
+  *out_ << YAML::EndSeq;
+  --depth_;
+}
 
 void MatrixWriter::add(const std::string& key, const std::string& value) {
   if (!value.empty()) emit_text(*out_ << key, value);
@@ -48,13 +59,16 @@ void MatrixWriter::add(const std::string& key, const Strings& values, Layout lay
   *out_ << YAML::EndSeq;
 }
 
+// The emitter would not indent it, and people take the "# " off such lines.
 void MatrixWriter::comment(const std::string& text) {
-  *out_ << YAML::Newline << YAML::Comment(printable(text));
+  if (depth_ == 0) text_ << "\n";
+  for (const std::string& line : split(printable(text), '\n'))
+    text_ << "\n" << std::string(depth_ * 2, ' ') << "# " << line;
 }
 
 std::string MatrixWriter::finish() {
   close_map();
-  return std::string(out_->c_str()) + "\n";
+  return text_.str() + "\n";
 }
 
 }  // namespace envmatrix::matrix

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <sstream>
 #include <string>
 
 #include "model/result.hpp"
@@ -32,12 +33,14 @@ class MatrixWriter {
   enum class Layout : uint8_t { one_line, line_each };
   void add(const std::string& key, const Strings& values, Layout layout = Layout::one_line);
 
-  // On lines of its own, before the next key.
+  // On lines of its own, after a value.
   void comment(const std::string& text);
   std::string finish();
 
  private:
+  std::ostringstream text_;
   std::unique_ptr<YAML::Emitter> out_;
+  size_t depth_ = 0;
 };
 
 }  // namespace envmatrix::matrix

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <ranges>
 #include <set>
+#include <tuple>
 #include <utility>
 #include "model/report.hpp"
 
@@ -63,22 +65,47 @@ class FixList {
       for (const auto& [column, cell] : row.cells)
         add_cell(row, grid.columns()[column].name, *cell);
     }
+    brief_ = detail == Detail::usual && grid.rows().size() > 1 && entries_.size() > most_in_full;
+    if (brief_) keep_one_command_a_gpu();
     std::ranges::stable_sort(entries_, {}, &Entry::cause);
   }
 
   void print(Page& page) const {
     for (size_t i = 0; i < entries_.size(); ++i) {
-      if (i == 0 || entries_[i].cause != entries_[i - 1].cause)
-        page.heading(name_of(entries_[i].cause));
-      print_entry(page, entries_[i]);
+      const bool first = i == 0 || entries_[i].cause != entries_[i - 1].cause;
+      if (first) page.heading(name_of(entries_[i].cause));
+      print_entry(page, entries_[i], first);
     }
     if (left_out_ > 0)
-      page.paragraph(2, {},
+      page.paragraph(0, {},
                      fmt::format("And {}: see --verbose.", counted(left_out_, "more finding")));
   }
 
  private:
   static constexpr size_t most_of_a_cell = 4;
+  static constexpr size_t most_in_full = 4;
+
+  // Each row has its own nearest build, and together they would fill several screens. For each
+  // cause and GPU, the one stays that serves the most cells, or else the last.
+  void keep_one_command_a_gpu() {
+    std::map<std::tuple<Cause, Verdict, std::string>, const Entry*> best;
+    for (const Entry& entry : entries_) {
+      if (entry.fix.command().empty()) continue;
+      for (const auto& [row, gpus] : entry.gpus) {
+        for (const std::string& gpu : gpus) {
+          const Entry*& kept = best[{entry.cause, entry.outcome.verdict, gpu}];
+          if (kept == nullptr || entry.cells.size() >= kept->cells.size()) kept = &entry;
+        }
+      }
+    }
+    std::vector<Entry> shown;
+    for (const Entry& entry : entries_) {
+      if (entry.fix.command().empty() || has(std::views::values(best), &entry))
+        shown.push_back(entry);
+    }
+    left_out_ += entries_.size() - shown.size();
+    entries_ = std::move(shown);
+  }
 
   void add_cell(const Grid::Row& row, const std::string& gpu, const CellResult& cell) {
     std::map<std::string, size_t> own;  // its entries, by what they say
@@ -125,9 +152,16 @@ class FixList {
     return join(parts, "; ");
   }
 
-  void print_entry(Page& page, const Entry& entry) const {
+  void print_entry(Page& page, const Entry& entry, bool first_of_cause) const {
     page.paragraph(2, {entry.outcome.text() + "  ", Page::style_of(entry.outcome.verdict)},
                    place_of(entry));
+    if (!brief_ || first_of_cause || entry.fix.command().empty()) print_reasons(page, entry);
+    page.remedy(4, "fix  ", entry.fix);
+    if (!brief_ && entry.second_fixes.size() == 1)
+      page.remedy(4, "or   ", entry.second_fixes.front());
+  }
+
+  static void print_reasons(Page& page, const Entry& entry) {
     const auto holds_for_all = [&](const Reason& reason) { return reason.cells == entry.cells; };
     size_t shown = 0;
     for (const Reason& reason : entry.reasons) {
@@ -137,10 +171,8 @@ class FixList {
     if (shown == 0) {
       const Reason& briefest = *std::ranges::min_element(
           entry.reasons, {}, [](const Reason& one) { return one.detail.size(); });
-      page.paragraph(4, {"why  ", Page::faint}, "For one: " + briefest.detail);
+      page.paragraph(4, {"why  ", Page::faint}, "For example, " + briefest.detail);
     }
-    page.remedy(4, "fix  ", entry.fix);
-    if (entry.second_fixes.size() == 1) page.remedy(4, "or   ", entry.second_fixes.front());
   }
 
   const Grid& grid_;
@@ -148,6 +180,7 @@ class FixList {
   std::vector<Entry> entries_;
   std::map<std::string, size_t> places_;
   size_t left_out_ = 0;
+  bool brief_ = false;
 };
 
 }  // namespace

@@ -56,7 +56,7 @@ def compiled(source):
 
 def linked(soname, *inputs, texts=None):
     """Its own symbols come first, so that two stand-ins in a process do not share any state."""
-    flags = ["-shared", "-s", f"-Wl,-soname,{soname}", "-Wl,-Bsymbolic"]
+    flags = ["-Os", "-shared", "-s", f"-Wl,-soname,{soname}", "-Wl,-Bsymbolic"]
     return built(soname, zig(*flags, *inputs), texts)
 
 

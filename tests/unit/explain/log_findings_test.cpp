@@ -152,7 +152,7 @@ TEST(LogFindings, AWorkingSetupPassesWhateverItWarnsOf) {
   const Strings pastes = {
       cu117_on_3060,
       // Minor versions go together, and nvcc has no part in running torch.
-      collect_env("2.5.1+cu124", "12.4", "NVIDIA L4", "525.105.17", nvcc = "10.1.243"),
+      collect_env("2.5.1+cu124", "12.4", "NVIDIA L4", "525.105.17", "10.1.243"),
       "torch 2.1.2+cu118\n" + nvidia_smi("580.65.06", "13.0", "Tesla P100"),
       "jax 0.4.30, Tesla P100",
       "onnxruntime-gpu==1.19.2 on a T4 with CUDA 12.1 and cuDNN 9.1",

@@ -151,7 +151,8 @@ TEST(Matrix, ABrokenExpectationSaysWhatWasFoundInstead) {
   CellResult result = {
       .values = matrix.cells().at(0).values, .target = {}, .verdict = Verdict::pass};
   EXPECT_THAT(matrix.broken_expectations({result}), IsEmpty());
-  result.verdict = conclude(result.findings = {{Cause::gpu_too_new, Severity::fail, "", ""}});
+  result.verdict = conclude(result.findings = {{Rule::gpu_code, Cause::gpu_too_new, Severity::fail,
+                                                SubjectKind::file, "", ""}});
   EXPECT_THAT(matrix.broken_expectations({result}),
               ElementsAre("m.yaml:3: gpu=T4: expected pass, got fail (predicted, gpu-too-new)"));
 }

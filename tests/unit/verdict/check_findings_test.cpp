@@ -1,6 +1,7 @@
 #include "verdict/check_findings.hpp"
 #include "expectations.hpp"
 #include "facts/gpu_names.hpp"
+#include "facts/signatures.hpp"
 #include "facts/table.hpp"
 #include "inventories.hpp"
 #include "scan/packages.hpp"
@@ -22,7 +23,7 @@ Finding finding_for_output(const std::string& output, const std::string& gpu = "
 TEST(CheckFindings, EverySignaturesAdviceReachesACheck) {
   size_t with_advice = 0;
   for (const facts::Row& row : facts::read_table("signatures.tsv")) {
-    const std::vector<SignatureMatch> found = find_signatures(row["example"]);
+    const std::vector<facts::SignatureMatch> found = facts::find_signatures(row["example"]);
     if (found.empty() || found.front().signature->advice.empty()) continue;
     EXPECT_EQ(finding_for_output(row.text("example")).fix.text(),
               found.front().signature->advice.text())
