@@ -1,6 +1,9 @@
 #include "docker/gpu_support.hpp"
 
+#include <fcntl.h>
 #include <sys/utsname.h>
+
+#include <cerrno>
 
 #include "util/files.hpp"
 #include "util/json.hpp"
@@ -26,15 +29,21 @@ bool is_this_machines_engine(const Endpoint& endpoint, const Json& info) {
           text_at(info, "DockerRootDir") == "/var/lib/docker");
 }
 
+// As root, libcuda makes the device's file whether or not a driver is behind it.
+bool has_driver(const std::string& device) {
+  const FileDescriptor opened(open(device.c_str(), O_RDONLY | O_CLOEXEC));
+  return opened.get() >= 0 || errno == EACCES || errno == EPERM;
+}
+
 // The engine's API does not tell whether it found NVIDIA's hook.
 bool machine_shows_gpu_support(const Json& info) {
-  const Strings files = {"/proc/driver/nvidia", "/dev/nvidiactl", "/dev/dxg", "/dev/nvmap"};
+  const Strings devices = {"/dev/nvidiactl", "/dev/dxg", "/dev/nvmap"};
   const Strings hooks = {"nvidia-container-runtime-hook", "nvidia-cdi-hook"};
   const auto holds_specs = [](const std::string& folder) {
     std::error_code ignored;
     return is_there(folder) && !fs::is_empty(folder, ignored);
   };
-  return std::ranges::any_of(files, [](const std::string& file) { return is_there(file); }) ||
+  return is_there("/proc/driver/nvidia") || std::ranges::any_of(devices, has_driver) ||
          std::ranges::any_of(hooks,
                              [](const auto& hook) { return find_program(hook).has_value(); }) ||
          std::ranges::any_of(texts_at(info, "CDISpecDirs"), holds_specs);

@@ -78,7 +78,8 @@ class FixList {
     }
     if (left_out_ > 0)
       page.paragraph(0, {},
-                     fmt::format("And {}: see --verbose.", counted(left_out_, "more finding")));
+                     fmt::format("--verbose shows {}{}.", counted(left_out_, "more finding"),
+                                 brief_ ? ", with the fixes for the other rows" : ""));
   }
 
  private:

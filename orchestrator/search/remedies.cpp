@@ -120,7 +120,7 @@ WorkingBuilds cures_for(const Finding& finding, const Installation& installed,
 Remedy installing(const Installation& installed, const WorkingBuild& working,
                   const Target& target) {
   const AnalyzedBuild& build = *working.build;
-  const CellResult judged = build.judge(target);
+
   const InstallBuild install = {
       .title = build.title(),
       .spec = install_spec_of(build, installed.python,
@@ -128,7 +128,8 @@ Remedy installing(const Installation& installed, const WorkingBuild& working,
       .same_release = is_same_release(installed, build),
       .declared = build.build().origin == Origin::declared,
       .needs_system_cuda = build.needs_system_cuda(),
-      .warning = working.drawbacks.warns ? name_of(judged.findings.front().cause) : ""};
+      .warning =
+          working.drawbacks.warns ? name_of(build.judge(target).findings.front().cause) : ""};
   return working.drawbacks.other_python ? Remedy(ChangePython{install.spec.python}).then(install)
                                         : install;
 }

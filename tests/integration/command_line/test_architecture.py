@@ -21,7 +21,7 @@ def test_it_lists_every_file_that_knows_a_framework_by_name():
     frameworks = yaml.safe_load((ROOT / "data/frameworks.yaml").read_text())
     names = "|".join(one["name"] for one in frameworks)
     # A whole string, a part of a file's name or an alternative of a pattern, but not an example.
-    by_name = re.compile(rf'["|(:](\d|lib|py)?({names})\w*["|)./[]')
+    by_name = re.compile(rf'["|(:](\d|lib|py)?({names})(vision|audio|lib|_\w*)?["|)./[]')
     files = [*SOURCE.glob("*/*.?pp"), *ROOT.glob("probes/*.?pp")]
     code = {file: re.sub(r"(?m)(^|\s)// .*", "", file.read_text()) for file in files}
     naming = {f"{file.parent.name}/{file.name}" for file in files if by_name.search(code[file])}

@@ -48,7 +48,8 @@ def test_environments_go_down_and_gpus_across_with_the_evidence_in_words(envmatr
     ]
     text = " ".join(lines)
     assert "(p) 4 predicted" in text and "4 cells: 2 pass, 2 fail" in text
-    assert re.search(r"\d+ skipped", text)
+    assert "skipped" not in text
+    assert re.search(r"\d+ skipped", table(envmatrix, grid, "--verbose").out)
 
 
 def test_findings_follow_by_cause_each_with_its_fix(envmatrix, grid):
@@ -67,7 +68,9 @@ def test_a_wide_matrix_fits_100_columns_and_loses_no_cell(envmatrix, grid):
     grid["expect"] = [{"verdict": "unknown"}]
     for arguments in (["--dry-run"], ["--verbose"], []):
         out = table(envmatrix, grid, *arguments).out
-        assert max(map(len, out.splitlines())) <= 100
+        # A path is never broken, so it alone may run over, on a line of its own.
+        too_long = [line.split() for line in out.splitlines() if len(line) > 100]
+        assert all(long in words[-1] and len(words) <= 2 for words in too_long)
     assert len(re.findall(r"(?:pass|warn|fail) \(p\)", out)) == 2 * len(gpus)
 
 

@@ -42,8 +42,8 @@ def calls(envmatrix):
     log = envmatrix.folder / "calls"
     log.touch()
     text = f"#!/bin/sh\nprintf '%s\\0' \"$@\" END >> '{log}'\n"
-    # Python is first asked whether it has pip.
-    text += 'case "$*" in *"import pip"*) exit 0;; esac\nexit 1\n'
+    # Python is first asked whether it has pip, and pip for its settings.
+    text += 'case "$*" in *"import pip"* | *"config list") exit 0;; esac\nexit 1\n'
     names = ["python3", "micromamba", "ssh"]
     folder = write_tree(envmatrix.folder / "stand-ins", dict.fromkeys(names, text))
     envmatrix.env["PATH"] = f"{folder}:{envmatrix.env['PATH']}"

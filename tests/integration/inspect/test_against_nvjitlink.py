@@ -37,7 +37,7 @@ def links(linker, fatbin, arch):
 
 def is_blackwell_across_minors(codes, gpu):
     """The linker refuses such machine code, against NVIDIA's documented rule for the driver."""
-    plain = [int(code[3:]) for code in codes if code[3:].isdigit()]
+    plain = [int(code[3:].rstrip("f")) for code in codes if code[3:].rstrip("f").isdigit()]
     return any(
         arch >= 100 and arch // 10 == gpu // 10 and arch < gpu != 101 != arch for arch in plain
     )

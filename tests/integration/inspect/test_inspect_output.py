@@ -128,7 +128,7 @@ def test_a_files_name_cannot_put_control_characters_on_the_terminal(envmatrix, t
 )
 def test_the_fix_gives_the_gencode_and_the_toolkit_that_it_needs(envmatrix, gpu, flag, toolkit):
     fix = envmatrix.inspect(ampere(), f"--gpu={gpu}").cell["findings"][0]["fix"]
-    assert fix == f"Rebuild libops.so with -gencode {flag}, using {toolkit}."
+    assert fix == f"Rebuild libops.so with `-gencode {flag}`, using {toolkit}."
 
 
 def test_building_as_the_fix_says_cures_the_failure(envmatrix):
@@ -142,5 +142,6 @@ def test_the_fix_for_a_torch_extension_gives_the_arch_list_and_torchs_toolkit(en
     cell = envmatrix.inspect(write_tree(tmp_path / "site", files), "--gpu=H100").cell
     finding = cell["findings"][0]
     assert (finding["cause"], finding["subject"]) == ("extension-arch", "ops/_C.so")
-    assert 'Rebuild ops with TORCH_CUDA_ARCH_LIST="9.0"' in finding["fix"]
+    assert finding["fix"].startswith("Rebuild ops for sm_90")
+    assert 'TORCH_CUDA_ARCH_LIST="9.0" pip install' in finding["fix"].split("\n")[1]
     assert "the CUDA 13.0 toolkit" in finding["fix"]

@@ -27,7 +27,7 @@ def test_cuda_9_on_ampere_fails_in_cudnn_and_cublas_although_torch_carries_ptx(h
     assert "CUBLAS_STATUS_EXECUTION_FAILED" in check(cell, "cublas")["detail"]
     assert "CUDNN_STATUS_EXECUTION_FAILED" in check(cell, "cudnn")["detail"]
     assert set(causes(cell, "fail")) == {"gpu-too-new"}
-    assert "torch==1.13.1" in deciding(cell)["fix"]
+    assert "pip install torch==1.7.1+cu110" in deciding(cell)["fix"]  # it has Python 3.6
 
 
 def test_a_library_that_fails_is_the_subject_of_its_own_finding(host):

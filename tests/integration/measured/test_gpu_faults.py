@@ -57,7 +57,8 @@ def test_right_values_after_a_long_jit_are_a_warning(host):
     cell = host.run(host.cuda_image(toolkit=NEEDS_JIT)).cell
     assert verdict(cell) == "warn measured jit-slow"
     assert checks_that("fail", cell) == []
-    assert "CUDA_CACHE_PATH" in deciding(cell)["fix"]
+    assert "code for sm_86" in deciding(cell)["fix"]
+    assert "CUDA_CACHE_PATH" in deciding(cell)["second_fix"]
 
 
 def test_a_time_out_while_the_driver_compiles_is_not_called_a_hang(host):

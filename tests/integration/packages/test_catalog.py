@@ -2,10 +2,12 @@ import hashlib
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
+import pip
 import pytest
 from cells import one_cell, ops_wheel, plain_wheel, verdicts
-from product import PROGRAM, ROOT
+from product import PROGRAM, ROOT, shell
 from verdicts import verdict
 
 pytestmark = pytest.mark.usefixtures("no_other_index")
@@ -72,6 +74,38 @@ def test_pips_own_setting_for_other_builds_is_respected(envmatrix, tmp_path):
     (tmp_path / "whl/cpu").mkdir(parents=True)
     env = {"PIP_INDEX_URL": (tmp_path / "whl/cpu").as_uri()}
     assert envmatrix.run(torch(), "--mode=predict", env=env).cell["verdict"] == "no-build"
+
+
+def test_a_virtualenvs_pip_conf_is_respected(envmatrix, index, tmp_path):
+    shell(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
+    env = {name: value for name, value in envmatrix.env.items() if not name.startswith("PIP_")}
+    env["PATH"] = f"{tmp_path}/venv/bin:{env['PATH']}"
+    envmatrix.env = env | {"PYTHONPATH": str(Path(pip.__file__).parents[1])}
+    assert envmatrix.run(torch(), "--mode=predict").cell["environment"]["origin"] == "read"
+    (tmp_path / "venv/pip.conf").write_text(f"[global]\nindex-url = {index.url}/cpu\n")
+    assert envmatrix.run(torch(), "--mode=predict").cell["verdict"] == "no-build"
+
+
+def test_a_pin_counts_if_its_marker_holds(envmatrix):
+    pins = ['torch==2.1.0; sys_platform == "linux"', 'colorama==0.4.6; os_name == "nt"']
+    cell = envmatrix.run(one_cell({"python": "3.11", "pip": pins}), env=OFFLINE).cell
+    assert cell["environment"]["origin"] == "read"
+
+
+def test_a_requirements_file_that_cannot_be_decoded_is_an_error_and_not_empty(envmatrix):
+    (envmatrix.folder / "cut.txt").write_bytes("torch==2.1.0".encode("utf-16")[:-1])
+    cell = envmatrix.run(one_cell({"requirements": "cut.txt"}), env=OFFLINE).cell
+    assert cell["verdict"] == "error"
+    assert "cut.txt is not a text file" in cell["findings"][0]["detail"]
+
+
+def test_the_shipped_matrix_and_a_command_for_each_gpu_fit_one_screen(envmatrix):
+    arguments = ("run", ROOT / "matrices/maskrcnn.yaml", "--no-store")
+    out = envmatrix(*arguments, env=OFFLINE).out
+    commands = [line for line in out.splitlines() if "pip install" in line]
+    assert len(out.splitlines()) <= 40
+    assert len(commands) == len(set(commands)) == 5
+    assert "torch==1.7.1+cu110" in envmatrix(*arguments, "-v", env=OFFLINE).out
 
 
 class Maker:

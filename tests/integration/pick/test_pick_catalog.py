@@ -130,3 +130,10 @@ def test_nothing_is_picked_for_a_new_gpu_on_a_driver_from_before_it(pick, gpu):
     outcome = pick(f"--gpu={gpu}@535.104.05")
     assert (outcome.code, outcome.json["winner"]) == (1, None)
     assert "driver-too-old" in outcome.out
+
+
+@pytest.mark.parametrize(
+    ("versions", "expected"), [("==2.1", "2.1.0"), ("2.1", "2.1.2"), (">=2.1.0rc1,<2.1.1", "2.1.0")]
+)
+def test_a_range_of_versions_means_what_it_does_to_pip(pick, versions, expected):
+    assert pick("T4", f"--version={versions}").json["winner"]["ref"] == f"torch=={expected}"

@@ -76,7 +76,7 @@ def test_a_gcc_that_nvcc_refuses_is_the_host_compilers_fault(envmatrix, prefix, 
     path = f"{tmp_path}/bin:{os.environ['PATH']}"
     cell = envmatrix.run(on(["A100"], with_nvcc(prefix, cuda_home(), PATH=path))).cell
     assert verdict(cell) == "fail predicted host-compiler"
-    assert "g++ 15 or older" in told(cell)
+    assert "Install g++ 15, the newest" in told(cell)
 
 
 @pytest.mark.parametrize("gpu", ["A100", "V100"], ids=["that-it-knows", "that-it-has-dropped"])

@@ -40,7 +40,11 @@ std::string first_fix(const CellResult& cell) {
 
 void expect_that_it_works(const Remedy& fix, const std::string& python, Target target) {
   const auto* install = fix.find<InstallBuild>();
-  if (install == nullptr) return;
+  static std::set<std::string> seen;
+  if (install == nullptr || !seen.insert(fix.text() + python + target.gpu->name +
+                                         target.driver.value_or(Version()).text())
+                                 .second)
+    return;
   SCOPED_TRACE(fix.text());
   const auto* move = fix.find<ChangePython>();
   if (const auto* update = fix.find<UpdateDriver>()) target.driver = update->lowest;
