@@ -36,6 +36,12 @@ if(ENVMATRIX_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+# Most of the compiler's and the linter's time goes into headers and templates that files share.
+function(compile_together target files_at_once)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${files_at_once}
+    UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+endfunction()
+
 include(cmake/Tools.cmake)
 include(cmake/Embed.cmake)
 

@@ -21,7 +21,7 @@ add_executable(unit_tests ${sources} "${PROJECT_SOURCE_DIR}/probes/output_digest
 target_compile_options(unit_tests PRIVATE -O0 -Wall ${ENVMATRIX_GCC_WORKAROUNDS})
 target_compile_definitions(unit_tests PRIVATE SAMPLE_LIBRARY="${sample}" MATRICES="${PROJECT_SOURCE_DIR}/matrices"
   UNIT_DATA="${CMAKE_CURRENT_SOURCE_DIR}/unit/data")
-set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+compile_together(unit_tests 12)
 target_include_directories(unit_tests PRIVATE "${PROJECT_SOURCE_DIR}" unit)
 target_link_libraries(unit_tests PRIVATE cli resources GTest::gmock "${RAPIDCHECK}")
 add_dependencies(unit_tests sample)

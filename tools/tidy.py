@@ -45,7 +45,7 @@ def tidy(unit: dict[str, str]) -> tuple[bool, list[Path]]:
 
 def main() -> None:
     units = json.loads((BUILD / "compile_commands.json").read_text())
-        written = [unit for unit in units if not unit["file"].endswith("/resources.cpp")]
+    written = [unit for unit in units if not unit["file"].endswith("/resources.cpp")]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(pool.map(tidy, written))
     covered = {file.resolve() for _, inputs in results for file in inputs if file.suffix == ".cpp"}

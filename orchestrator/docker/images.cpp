@@ -141,7 +141,8 @@ bool says_no_such_image(std::string_view message) {
   const std::string text = lower(message);
   if (contains_any(text, {"no basic auth", "unauthorized", "authorization failed"})) return false;
   // A private repository looks missing to one who could not log in; a missing tag is told apart.
-  if (contains(text, "no credentials were sent")) return contains(text, "manifest unknown");
+  if (contains(text, "no credentials were sent"))
+    return contains_any(text, {"manifest unknown", ": not found (no credentials"});
   return contains_any(text, {"manifest unknown", "name unknown", "no matching manifest",
                              "no match for platform", "repository does not exist"}) ||
          (contains_any(text, {"manifest for", "failed to resolve", "repository "}) &&

@@ -108,10 +108,10 @@ docker::Image image_of(const docker::BuildOutcome& outcome, const std::string& s
                                 fix_for_absent(outcome.failure)});
   }
   const std::string log = without_credentials(printable(outcome.log));
-  const bool step_failed =
-      contains_any(lower(outcome.failure),
-                   {"non-zero code", "exit code", "exit status", "dockerfile", "copy failed",
-                    "add failed", "invalid reference format", "build target", "not found"});
+  const bool step_failed = contains_any(
+      lower(outcome.failure),
+      {"non-zero code", "exit code", "exit status", "dockerfile", "copy failed", "add failed",
+       "invalid reference format", "build target", "target stage", "not found"});
   if (!step_failed || is_infrastructure_failure(outcome.failure + last_lines(log, 20))) {
     throw cache::NoEnvironment(
         {Rule::infrastructure, Cause::not_tested, Severity::fail, SubjectKind::image, subject,

@@ -149,7 +149,7 @@ void name_first_fix(const Installation& installed, Target target, Finding& findi
     return;
   }
   const auto with_driver = [&](const WorkingBuild& cure) {
-    const Remedy install = installing(installed, cure, target);
+    Remedy install = installing(installed, cure, target);
     if (!needs_driver) return install;
     return Remedy(UpdateDriver{cure.build->judge(target).drivers.value_or(DriverRange()).lowest})
         .then(install);

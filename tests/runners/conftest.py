@@ -17,6 +17,14 @@ from stacks import CUDA_LIB
 from standin_builds import driver_libraries
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The current engine's tests share no runner with the rest, and so can go beside them."""
+    for item in items:
+        beside = item.path.name == "test_current_engine.py"
+        item.add_marker(pytest.mark.xdist_group("current-engine" if beside else "runners"))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def loopback():
     require_engine()

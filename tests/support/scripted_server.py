@@ -23,6 +23,8 @@ class Answer:
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
+    default_request_version = "HTTP/1.0"  # a client that tried TLS has to see a status line
+
     def do_GET(self):
         path, _, query = self.path.partition("?")
         form = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()

@@ -41,7 +41,11 @@ def test_the_engine_its_archive_and_a_registry_give_one_answer(
 
     def answer(program, what):
         outcome = program.inspect(what, "--gpu=H100")
-        return outcome.json["files"], outcome.json["environment"], outcome.cell["findings"]
+        environment = outcome.json["environment"]
+        # The containerd store names an image by its manifest, and all others by its config.
+        if "containerd" in docker("info", "--format={{.DriverStatus}}"):
+            del environment["digest"]
+        return outcome.json["files"], environment, outcome.cell["findings"]
 
     from_engine = answer(envmatrix, name)
     assert from_engine[2][0]["cause"] == "gpu-too-new"

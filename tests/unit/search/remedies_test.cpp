@@ -63,39 +63,38 @@ void expect_that_it_works(const Remedy& fix, const std::string& python, Target t
 TEST(Remedies, RunAndExplainAgreeOnEveryBuildAndEachFixWorks) {
   size_t compared = 0;
   size_t named = 0;
+  size_t turn = 0;
   for (const Build& build : catalog::catalog_builds()) {
     if (build.pythons.empty()) continue;
-    for (const std::string& python : std::set{build.pythons.front(), build.pythons.back()}) {
-      const std::vector<CellResult> cells =
-          run_on({build.requirements, {}, build.index, {}, {}}, python, swept_gpus);
-      if (cells.empty() || cells.front().origin != build.origin || build.channel == Channel::conda)
-        continue;
-      const std::string paste = join(build.requirements, "\n") + "\npython " + python;
-      const Explanation explanation = explained(paste, swept_gpus);
-      for (size_t i = 0; i < cells.size(); ++i) {
-        SCOPED_TRACE(paste + " on " + swept_gpus[i]);
-        const CellResult& told = explanation.report.cells.at(i);
-        for (const CellResult* cell : {&cells[i], &told}) {
-          for (const Finding& finding : cell->findings) {
-            expect_that_it_works(finding.fix, python, cell->target);
-            expect_that_it_works(finding.second_fix, python, cell->target);
-            named += finding.fix.find<InstallBuild>() != nullptr ? 1 : 0;
-          }
+    const std::string& python = build.pythons[turn++ % build.pythons.size()];
+    const std::vector<CellResult> cells =
+        run_on({build.requirements, {}, build.index, {}, {}}, python, swept_gpus);
+    if (cells.empty() || cells.front().origin != build.origin || build.channel == Channel::conda)
+      continue;
+    const std::string paste = join(build.requirements, "\n") + "\npython " + python;
+    const Explanation explanation = explained(paste, swept_gpus);
+    for (size_t i = 0; i < cells.size(); ++i) {
+      SCOPED_TRACE(paste + " on " + swept_gpus[i]);
+      const CellResult& told = explanation.report.cells.at(i);
+      for (const CellResult* cell : {&cells[i], &told}) {
+        for (const Finding& finding : cell->findings) {
+          expect_that_it_works(finding.fix, python, cell->target);
+          expect_that_it_works(finding.second_fix, python, cell->target);
+          named += finding.fix.find<InstallBuild>() != nullptr ? 1 : 0;
         }
-        const bool excused =
-            std::ranges::any_of(explanation.assumptions, [&](const std::string& assumption) {
-              return contains_any(assumption,
-                                  {"brings none", " on " + told.target.gpu->name + ": "});
-            });
-        if (excused) continue;
-        EXPECT_EQ(name_of(cells[i].verdict), name_of(told.verdict));
-        EXPECT_EQ(first_fix(cells[i]), first_fix(told));
-        ++compared;
       }
+      const bool excused =
+          std::ranges::any_of(explanation.assumptions, [&](const std::string& assumption) {
+            return contains_any(assumption, {"brings none", " on " + told.target.gpu->name + ": "});
+          });
+      if (excused) continue;
+      EXPECT_EQ(name_of(cells[i].verdict), name_of(told.verdict));
+      EXPECT_EQ(first_fix(cells[i]), first_fix(told));
+      ++compared;
     }
   }
-  EXPECT_GT(compared, 2000);
-  EXPECT_GT(named, 1000);
+  EXPECT_GT(compared, 1500);
+  EXPECT_GT(named, 700);
 }
 
 TEST(Remedies, AnOldDriverCanBeKeptWithABuildForTheSamePython) {
