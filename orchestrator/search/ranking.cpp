@@ -22,8 +22,10 @@ bool needs_jit(const CellResult& cell) {
   });
 }
 
+// By PTX a build runs only if NVIDIA's libraries in it have PTX too, which no build script says.
 bool serves(const CellResult& cell, const Preference& preference) {
-  return works(cell.verdict) && !(preference.no_jit && needs_jit(cell));
+  return works(cell.verdict) &&
+         !((preference.no_jit || cell.origin == Origin::declared) && needs_jit(cell));
 }
 
 GpuSet served_by(const Contender& contender, const Preference& preference) {
@@ -120,7 +122,9 @@ std::string why_unfit(const Contender& contender, const Preference& preference) 
   for (const CellResult& cell : contender.candidate.cells) {
     if (serves(cell, preference)) continue;
     if (works(cell.verdict))
-      return fmt::format("It needs its PTX compiled on {}, which --no-jit forbids.", gpu_of(cell));
+      return fmt::format(
+          "It needs its PTX compiled on {}, {}.", gpu_of(cell),
+          preference.no_jit ? "which --no-jit forbids" : "and its libraries were not read");
     const Finding& reason = cell.findings.front();
     return fmt::format("{} on {} ({}): {}", name_of(cell.verdict), gpu_of(cell),
                        name_of(reason.cause), reason.detail);

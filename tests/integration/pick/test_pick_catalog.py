@@ -73,14 +73,13 @@ def test_no_jit_refuses_what_runs_only_by_ptx(pick):
 
 
 def test_a_clash_is_named_with_the_fewest_builds_that_cover_it(pick):
-    gpus = ("Tesla K80", "V100", "A100", "RTX 5090")
-    words = (*gpus, "--no-jit")  # torch's old conda builds reach both, by PTX
+    words = ("Tesla K80", "V100", "A100", "RTX 5090")
     outcome = pick(*words)
     assert (outcome.code, outcome.json["winner"]) == (1, None)
     assert outcome.json["clash"] == ["Tesla K80", "RTX 5090"]
     cover = outcome.json["cover"]
     assert len(cover) == 2
-    assert sorted(gpu for build in cover for gpu in build["gpus"]) == sorted(gpus)
+    assert sorted(gpu for build in cover for gpu in build["gpus"]) == sorted(words)
     assert [cell["verdict"] for cell in outcome.cells] == ["pass"] * 4
     assert "Tesla K80 and RTX 5090 clash" in pick(*words, format="table").out
     assert pick(*words, format="ref").out == ""

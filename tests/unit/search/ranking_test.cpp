@@ -41,6 +41,8 @@ TEST(Ranking, MeasuredThenNativeThenNewest) {
       {Rule::ptx_jit, Cause::jit_slow, Severity::note, SubjectKind::file, "", ""}};
   EXPECT_THAT(order_of(all), ElementsAre("1.0", "2.10", "2.0", "3.0"));
   EXPECT_THAT(order_of(all, {.no_jit = true}), ElementsAre("1.0", "2.10", "2.0"));
+  all[3].candidate.cells[0].origin = Origin::declared;
+  EXPECT_THAT(order_of(all), ElementsAre("1.0", "2.10", "2.0"));
 }
 
 TEST(Ranking, NearnessCountsReleasesAndTakesTheNewerOfTwo) {
