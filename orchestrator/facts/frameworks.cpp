@@ -145,6 +145,7 @@ const std::vector<Framework>& frameworks() {
 
 const Framework* framework_of_package(std::string_view package) {
   for (const Framework& framework : frameworks()) {
+    if (package == framework.name) return &framework;
     for (const std::string& name : framework.packages) {
       if (name.ends_with('*') ? package.starts_with(name.substr(0, name.size() - 1))
                               : package == name)

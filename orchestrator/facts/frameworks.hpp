@@ -82,7 +82,7 @@ const std::vector<Framework>& frameworks();
 // Throws InputError, with the line, for a key that is unknown or missing.
 std::vector<Framework> parse_frameworks(std::string_view yaml);
 
-// The framework that is installed under this name; null for any other package.
+// The framework that is installed or imported under this name; null for any other package.
 const Framework* framework_of_package(std::string_view package);
 // The framework whose C++ extensions link this library; null for any other.
 const Framework* framework_of_library(std::string_view soname);

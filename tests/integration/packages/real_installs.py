@@ -20,7 +20,7 @@ from verdicts import checks_that, told
 # Each with a GPU and a driver that it is made for.
 INSTALLS = {
     "torch-1.13.1": ("pip", "torch==1.13.1 numpy<2", "A100@535.104.05"),
-    "torch-cuda-11.8": ("conda", "python=3.11 pytorch=2.5.1=cuda118*", "A100@535.104.05"),
+    "torch-cuda-11.8": ("conda", "python=3.10 pytorch=2.5.1=cuda118*", "A100@535.104.05"),
     "torch-2.8.0": ("pip", "torch==2.8.0", "H100@580.65.06"),
     "torch-2.11.0": ("pip", "torch==2.11.0", "H100@580.65.06"),
     "torch-newest": ("pip", "torch", "H100"),
