@@ -44,6 +44,7 @@ struct Reason {
 struct Entry {
   Cause cause;
   Outcome outcome;
+  bool is_note;  // it has no part in that verdict
   Remedy fix;
   std::vector<Remedy> second_fixes = {};
   std::vector<Reason> reasons = {};
@@ -123,9 +124,11 @@ class FixList {
           continue;
         }
         const Outcome outcome = {cell.verdict, cell.evidence};
-        const auto [place, added] =
-            places_.try_emplace(name_of(finding.cause) + outcome.text() + says, entries_.size());
-        if (added) entries_.push_back({finding.cause, outcome, finding.fix});
+        const bool is_note =
+            finding.severity == Severity::note && finding.cause != Cause::no_evidence;
+        const auto [place, added] = places_.try_emplace(
+            name_of(finding.cause) + (is_note ? "" : outcome.text()) + says, entries_.size());
+        if (added) entries_.push_back({finding.cause, outcome, is_note, finding.fix});
         own[says] = place->second;
         add_once(entries_[place->second].second_fixes, finding.second_fix);
       }
@@ -154,11 +157,13 @@ class FixList {
   }
 
   void print_entry(Page& page, const Entry& entry, bool first_of_cause) const {
-    page.paragraph(2, {entry.outcome.text() + "  ", Page::style_of(entry.outcome.verdict)},
-                   place_of(entry));
+    const Page::Piece label = entry.is_note ? Page::Piece{"note  ", Page::faint}
+                                            : Page::Piece{entry.outcome.text() + "  ",
+                                                          Page::style_of(entry.outcome.verdict)};
+    page.paragraph(2, label, place_of(entry));
     if (!brief_ || first_of_cause || entry.fix.command().empty()) print_reasons(page, entry);
     page.remedy(4, "fix  ", entry.fix);
-    if (!brief_ && entry.second_fixes.size() == 1)
+    if (!brief_ && !entry.is_note && entry.second_fixes.size() == 1)
       page.remedy(4, "or   ", entry.second_fixes.front());
   }
 
