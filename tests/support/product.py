@@ -63,6 +63,10 @@ class Outcome:
         (only,) = self.cells
         return only
 
+    def started(self, verb):
+        """How many such activities the log shows. A slow one repeats itself, with a detail."""
+        return sum(line.startswith(verb) and ": " not in line for line in self.err.splitlines())
+
 
 class Envmatrix:
     """The program, with a working folder and a home of its own."""

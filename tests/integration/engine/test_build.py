@@ -43,7 +43,7 @@ def test_what_a_dockerfile_builds_is_judged_and_checked(envmatrix, images):
     outcome = envmatrix.run({**matrix, "matrix": {"gpu": [FITS, TOO_NEW]}})
     assert verdicts(outcome) == ["pass", "fail"]
     assert check(outcome.cells[0], "script")["detail"] == "ops.so"
-    assert outcome.err.count("building ") == 1
+    assert outcome.started("building") == 1
     assert images.leftovers() == []
 
 

@@ -70,7 +70,7 @@ def test_container_mode_builds_one_image_and_imports_from_it(envmatrix, shared, 
 
     built = on_base(envmatrix, matrix, base)
     assert verdicts(built) == ["pass", "fail"], built.cells[0]["findings"]
-    assert built.err.count("building ") == 1
+    assert built.started("building") == 1
     cell = built.cells[0]
     assert (check(cell, "script")["detail"], check(cell, "require")["status"]) == ("1.0", "pass")
     assert cell["evidence"] == "predicted"

@@ -27,7 +27,7 @@ def test_a_local_wheel_is_judged_for_each_gpu(envmatrix):
     assert (outcome.code, verdicts(outcome)) == (0, ["pass", "fail"])
     assert packages(outcome.cells[0]) == {"ops": "1.0"}
     assert causes(outcome.cells[1], "fail") == ["extension-arch"]
-    assert outcome.err.count("fetching ") == 1
+    assert outcome.started("fetching") == 1
 
 
 @pytest.mark.parametrize("by", ["path", "find-links"])
